@@ -1,0 +1,21 @@
+/* Hash functions. No row may depend on their values. */
+#pragma once
+
+#include "base/str.h"
+
+uint64_t hash_bytes(struct str bytes);
+
+/* Wide enough to stand for the bytes themselves. */
+struct digest {
+    uint64_t low, high;
+};
+
+struct digest hash_digest(struct str bytes);
+
+/* Every bit of the result depends on every bit of `value`. */
+static inline uint64_t hash_int(uint64_t value)
+{
+    value = (value ^ value >> 32) * 0x9e3779b97f4a7c15;
+    value = (value ^ value >> 29) * 0xbf58476d1ce4e5b9;
+    return value ^ value >> 32;
+}

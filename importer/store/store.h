@@ -1,0 +1,58 @@
+/*
+ * Rows in, database file out.
+ *
+ * Each table in schema/ has a struct in the generated store/rows.h: `_slice` has `struct slice_row` and TABLE_SLICE.
+ * Rows are only appended, and get ids 0, 1, 2... Text is copied, and repaired if it is not valid UTF-8.
+ *
+ *     row_id id = INSERT(store, slice, .ts = ts, .dur = -1);   columns left out are NULL, or 0 if NOT NULL
+ *     UPDATE(store, slice, id, dur, end - ts);
+ *
+ * Neither can fail: the first error is kept for store_check and store_finish. One thread uses a store.
+ */
+#pragma once
+
+#include "base/workspace.h"
+#include "store/rows.h"
+
+/* "tr2s", in PRAGMA application_id. */
+#define DATABASE_APPLICATION_ID 0x74723273
+
+/* In PRAGMA user_version. */
+#define DATABASE_FORMAT_VERSION 1
+
+enum store_method {
+    STORE_BULK,   /* Creates the schema in an empty file and writes its pages directly. */
+    STORE_INSERT, /* Creates the schema and fills it through SQL: slow, and the oracle for STORE_BULK. */
+    STORE_AMEND,  /* Opens a finished database, through SQL. Only tables given to store_replace may get rows. */
+};
+
+/* The file must exist. Nothing guards it against a crash: it is the caller's to sync and move into place. */
+MUST_CHECK struct error *store_open(const char *path, const struct schema *schema, enum store_method method,
+                                    const struct workspace *workspace, struct store **store);
+
+/* Writes all that is left. Afterwards only store_row_count and store_destroy may be called. */
+MUST_CHECK struct error *store_finish(struct store *store);
+void store_destroy(struct store *store);
+
+/* The first failure so far, so that a long import can stop early. */
+MUST_CHECK struct error *store_check(struct store *store);
+
+/* For STORE_AMEND: empties a table, whose ids start again from 0. */
+void store_replace(struct store *store, size_t table);
+
+/* Keeps a table's latest rows in memory, where UPDATE is a plain write. An older row costs an SQL statement. */
+void store_expect_updates(struct store *store, size_t table);
+
+row_id store_insert(struct store *store, size_t table, const void *row);
+
+/* Sets the integer cell at `offset` in the row's struct. It must not be in an index. */
+void store_update(struct store *store, size_t table, row_id id, size_t offset, int64_t value);
+
+/* Also the id of the table's next row. */
+int64_t store_row_count(const struct store *store, size_t table);
+
+#define INSERT(store, name, ...) \
+    store_insert(store, name##_row_table, &(const struct name##_row){name##_row_defaults __VA_ARGS__})
+
+#define UPDATE(store, name, id, column, value) \
+    store_update(store, name##_row_table, id, offsetof(struct name##_row, column), value)

@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""generate_schema.py OUT_DIR FILE.sql...: write store/rows.h and store/rows.c from the schema.
+
+SQLite itself parses the DDL. What the bulk loader cannot write is refused here, at build time.
+"""
+import pathlib
+import re
+import sqlite3
+import sys
+from typing import NamedTuple
+
+INDEX_MAX_COLUMNS = 3
+C_TYPES = {"INTEGER": "int64_t", "REAL": "double", "TEXT": "struct str"}
+NULLS = {"INTEGER": "NONE", "REAL": "__builtin_nan(\"\")"}
+BANNER = "/* Generated from schema/ by tools/generate_schema.py. */"
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    nullable: bool
+
+    def cell(self) -> str:
+        return "CELL_NULLABLE_INTEGER" if self.type == "INTEGER" and self.nullable else f"CELL_{self.type}"
+
+
+class Index(NamedTuple):
+    name: str
+    columns: list[int]
+    partial: bool
+
+
+class Table(NamedTuple):
+    name: str
+    columns: list[Column]
+    has_id: bool
+    key_count: int
+    indexes: list[Index]
+
+    def stem(self) -> str:
+        return self.name.lstrip("_")
+
+
+def require(holds: object, where: str, rule: str) -> None:
+    if not holds:
+        sys.exit(f"schema: {where}: {rule}")
+
+
+def read_index(db: sqlite3.Connection, name: str, partial: bool, columns: list[Column]) -> Index:
+    integers = {column.name: at for at, column in enumerate(columns) if column.type == "INTEGER"}
+    keys = db.execute("SELECT name, desc FROM pragma_index_xinfo(?) WHERE key", [name]).fetchall()
+    require(len(keys) <= INDEX_MAX_COLUMNS and all(key in integers and not falling for key, falling in keys),
+            name, f"an index has at most {INDEX_MAX_COLUMNS} stored INTEGER columns, ascending")
+    sql, = db.execute("SELECT sql FROM sqlite_schema WHERE name = ?", [name]).fetchone()
+    require(not partial or re.search(rf"WHERE {keys[0][0]} IS NOT NULL\s*$", sql),
+            name, "a partial index only leaves out the NULLs of its first column")
+    return Index(name, [integers[key] for key, _ in keys], partial)
+
+
+def read_table(db: sqlite3.Connection, name: str, without_rowid: bool) -> Table:
+    stored = db.execute("SELECT name, type, \"notnull\", pk, dflt_value, hidden FROM pragma_table_xinfo(?) "
+                        "WHERE hidden != 2", [name]).fetchall()
+    require(all(kind in C_TYPES and default is None and not hidden for _, kind, _, _, default, hidden in stored),
+            name, "columns are INTEGER, REAL or TEXT, with no default, and generated ones are VIRTUAL")
+    keys = [pk for _, kind, _, pk, _, _ in stored if pk]
+    require([row[3] for row in stored[:len(keys)] if row[1] == "INTEGER"] == list(range(1, len(keys) + 1)),
+            name, "the primary key is the first columns, all INTEGER")
+    has_id = bool(keys) and not without_rowid
+    columns = [Column(column, kind, not not_null) for column, kind, not_null, *_ in stored[has_id:]]
+    require(columns, name, "a table has a stored column besides its id")
+    listed = db.execute("SELECT name, \"unique\", partial FROM pragma_index_list(?) WHERE NOT (origin = 'pk' AND ?) "
+                        "ORDER BY name", [name, without_rowid]).fetchall()
+    require(not any(unique or without_rowid for _, unique, _ in listed),
+            name, "no index is unique or on a WITHOUT ROWID table")
+    indexes = [read_index(db, index, bool(partial), columns) for index, _, partial in listed]
+    return Table(name, columns, has_id, len(keys) if without_rowid else 0, indexes)
+
+
+def read_tables(sql: str) -> list[Table]:
+    db = sqlite3.connect(":memory:")
+    db.executescript(sql)
+    for view, in db.execute("SELECT name FROM sqlite_schema WHERE type = 'view'").fetchall():
+        db.execute(f"SELECT * FROM {view}")
+    listed = db.execute("SELECT s.name, t.wr FROM sqlite_schema s JOIN pragma_table_list t USING (name) "
+                        "WHERE s.type = 'table' ORDER BY s.rowid").fetchall()
+    return [read_table(db, name, bool(without_rowid)) for name, without_rowid in listed]
+
+
+def header(tables: list[Table]) -> list[str]:
+    lines = [BANNER, "#pragma once", "", '#include "store/table.h"', "", "struct store;", "",
+             "extern const struct schema database_schema;", "", "enum {"]
+    lines += [f"    TABLE_{table.stem().upper()}," for table in tables] + ["};"]
+    for table in tables:
+        defaults = "".join(f" .{column.name} = {NULLS[column.type]}," for column in table.columns
+                           if column.nullable and column.type in NULLS)
+        lines += ["", f"struct {table.stem()}_row {{"]
+        lines += [f"    {C_TYPES[column.type]} {column.name};" for column in table.columns]
+        lines += ["};", f"#define {table.stem()}_row_table TABLE_{table.stem().upper()}",
+                  f"#define {table.stem()}_row_defaults{defaults}"]
+    return lines
+
+
+def table_entry(table: Table) -> list[str]:
+    row = f"struct {table.stem()}_row"
+    lines = [f'    {{"{table.name}", sizeof({row}), (const struct column[]){{']
+    lines += [f'        {{"{column.name}", {column.cell()}, offsetof({row}, {column.name})}},'
+              for column in table.columns]
+    indexes = ", ".join(f'{{"{index.name}", {len(index.columns)}, {{{", ".join(map(str, index.columns))}}}, '
+                        f'{int(index.partial)}}}' for index in table.indexes)
+    listed = f"(const struct table_index[]){{{indexes}}}" if indexes else "NULL"
+    return lines + [f"    }}, {len(table.columns)}, {int(table.has_id)}, {table.key_count}, {listed}, "
+                    f"{len(table.indexes)}}},"]
+
+
+def source(tables: list[Table], sql: str) -> list[str]:
+    lines = [BANNER, '#include "store/rows.h"', "", "static const char sql[] ="]
+    lines += ['    "' + re.sub(r'([\\"?])', r"\\\1", line) + '\\n"' for line in sql.splitlines()]
+    lines += ["    ;", "", "static const struct table tables[] = {"]
+    for table in tables:
+        lines += table_entry(table)
+    return lines + ["};", "", "const struct schema database_schema = {sql, tables, COUNT_OF(tables)};"]
+
+
+def main(out: str, *paths: str) -> None:
+    sql = "".join(pathlib.Path(path).read_text(encoding="utf-8") for path in paths)
+    tables = read_tables(sql)
+    folder = pathlib.Path(out, "store")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "rows.h").write_text("\n".join(header(tables)) + "\n", encoding="utf-8")
+    (folder / "rows.c").write_text("\n".join(source(tables, sql)) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
