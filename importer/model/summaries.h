@@ -1,0 +1,61 @@
+/*
+ * Totals gathered during the import, so that the canned queries need not read every row (schema/80-summaries.sql).
+ *
+ * The modules that write slices, counters, samples and scheduling report here each row that they store, and no other.
+ * A span is reported once, with its final values, when its end has passed or the trace is over. One that never ends
+ * is not reported as finished. Calls come in the order of the events that cause them.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/str.h"
+#include "store/table.h"
+
+struct model;
+
+struct finished_slice {
+    row_id id;
+    int64_t ts, dur, self_dur;
+    row_id name; /* In the table of strings, or NONE. */
+    row_id utid; /* Of its track, or NONE. */
+};
+
+struct finished_counter {
+    row_id track;
+    int64_t dur; /* Until the track's next value, or the end of the trace. */
+    double value;
+};
+
+struct finished_sched {
+    row_id id;
+    int64_t ts, dur;
+    row_id utid;
+};
+
+struct finished_state {
+    row_id id;
+    int64_t ts, dur;
+    row_id utid;
+    struct str state; /* "Running", "R+", "DK" and so on. */
+    bool has_waker;
+};
+
+struct summaries *summaries_create(struct model *model);
+
+/* Writes the summaries. Every other module has finished, and frames have their names. */
+MUST_CHECK struct error *summaries_finish(struct summaries *summaries);
+void summaries_destroy(struct summaries *summaries);
+
+/* For every slice, instants too, and with the same name and thread as when it finishes. */
+void summaries_slice_begun(struct summaries *summaries, row_id name, row_id utid);
+void summaries_slice_finished(struct summaries *summaries, const struct finished_slice *slice);
+
+/* Each track's values come in time order; tracks may be mixed in any way. */
+void summaries_counter_finished(struct summaries *summaries, const struct finished_counter *counter);
+
+/* `callsite` and `utid` may be NONE. */
+void summaries_sample(struct summaries *summaries, row_id event, row_id callsite, row_id utid, int64_t weight);
+
+/* The idle thread's rows may be left out. */
+void summaries_sched_finished(struct summaries *summaries, const struct finished_sched *sched);
+void summaries_state_finished(struct summaries *summaries, const struct finished_state *state);

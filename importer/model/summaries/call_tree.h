@@ -1,0 +1,24 @@
+/*
+ * The call tree: callsites merged by function, with inlined functions expanded, and each event's weight at each node.
+ * It also writes the weight of each frame. Memory follows distinct callsites, never samples.
+ *
+ * An import reaches it through model/summaries.h. To build it again under new names, fill a model's stacks, call
+ * call_tree_replace_tables, add every sample and finish.
+ */
+#pragma once
+
+#include "store/table.h"
+
+struct model;
+
+struct call_tree *call_tree_create(struct model *model);
+void call_tree_destroy(struct call_tree *tree);
+
+/* For a store that amends a database: empties the tables that call_tree_finish fills. */
+void call_tree_replace_tables(struct call_tree *tree);
+
+/* Adds `samples` samples whose weights sum to `weight`. `callsite` is NONE for those with no stack. */
+void call_tree_add(struct call_tree *tree, row_id event, row_id callsite, int64_t weight, int64_t samples);
+
+/* Writes the tables, once frames have their names. Of the model it uses only the store and the stacks. */
+void call_tree_finish(struct call_tree *tree);
