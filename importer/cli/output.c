@@ -1,0 +1,260 @@
+#include "cli/output.h"
+
+#include "base/cursor.h"
+#include "cli/temporary.h"
+#include "store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SQLITE_MAGIC STR("SQLite format 3\0")
+enum {
+    SQLITE_APPLICATION_ID_OFFSET = 68,
+    BUSY_TIMEOUT_MS = 5000
+};
+
+struct output {
+    char *name;   /* As the user gave it. */
+    char *target; /* With symbolic links resolved, so that a link stays one. */
+    char *folder;
+    const struct output_kind *kind;
+    bool force;
+    struct temporary temporary;
+    uint64_t size; /* What output_write has written. */
+    bool amends;
+    struct stat original; /* The database that is amended. */
+};
+
+static bool is_database(struct str head)
+{
+    struct cursor cursor = cursor_over(head, true);
+    cursor_seek(&cursor, SQLITE_APPLICATION_ID_OFFSET);
+    return str_starts_with(head, SQLITE_MAGIC) && cursor_u32(&cursor) == DATABASE_APPLICATION_ID;
+}
+
+const struct output_kind output_database = {"tr2sql database", is_database};
+
+static struct error *check_not_input(const struct output_request *request)
+{
+    struct stat target, input;
+    if (stat(request->path, &target) != 0)
+        return NULL;
+    for (size_t i = 0; i < request->input_count; i++) {
+        const char *path = request->inputs[i];
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
+            is_same_file(&input, &target))
+            return error_new("it is also an input, and is never replaced");
+    }
+    return NULL;
+}
+
+/* Sets `*matches` to whether the target starts as files of the output's kind do. */
+static struct error *examine(const struct output *output, bool *matches)
+{
+    char head[OUTPUT_HEAD_SIZE];
+    int fd = open(output->target, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read(fd, head, sizeof head);
+    struct error *error = size < 0 ? error_from_errno("cannot read it") : NULL;
+    *matches = size > 0 && output->kind->matches(str_of(head, (size_t)size));
+    if (fd >= 0)
+        close(fd);
+    return error;
+}
+
+static struct error *check_replaceable(const struct output *output)
+{
+    struct stat status;
+    if (stat(output->target, &status) != 0)
+        return errno == ENOENT ? NULL : error_from_errno("cannot write it");
+    if (!S_ISREG(status.st_mode))
+        return error_new("cannot write it: it is %s", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    if (output->force || !status.st_size)
+        return NULL;
+    bool matches;
+    TRY(examine(output, &matches));
+    return matches ? NULL : error_new("it exists and is not a %s; --force replaces it", output->kind->name);
+}
+
+static struct output *output_new(const char *path, const struct output_kind *kind)
+{
+    struct output *output = NEW(struct output);
+    output->name = xstrdup(path);
+    output->target = realpath(path, NULL) ?: xstrdup(path);
+    AUTO_FREE char *copy = xstrdup(output->target);
+    output->folder = xstrdup(dirname(copy));
+    output->kind = kind;
+    return output;
+}
+
+/* Hands over the output, or destroys it if there is an error. */
+static struct error *deliver(struct output *output, struct error *error, struct output **result)
+{
+    error = error_wrap(error, "%s", output->name);
+    if (error)
+        output_destroy(output);
+    *result = error ? NULL : output;
+    return error;
+}
+
+static struct error *start_empty(struct output *output, const struct output_request *request)
+{
+    if (!str_basename(str_from(output->target)).size)
+        return error_new("cannot write it: it is not the name of a file");
+    TRY(check_not_input(request));
+    TRY(check_replaceable(output));
+    return temporary_create(&output->temporary, output->folder, str_basename(str_from(output->target)));
+}
+
+struct error *output_open(const struct output_request *request, struct output **result)
+{
+    struct output *output = output_new(request->path, request->kind);
+    output->force = request->force;
+    return deliver(output, start_empty(output, request), result);
+}
+
+/* Through SQLite, so that the copy is consistent and has what a -wal file holds. */
+static struct error *copy_database(const char *from_path, const char *to_path)
+{
+    sqlite3 *from = NULL, *to = NULL;
+    int status = sqlite3_open_v2(from_path, &from, SQLITE_OPEN_READONLY, NULL);
+    if (status == SQLITE_OK)
+        status = sqlite3_open_v2(to_path, &to, SQLITE_OPEN_READWRITE, "unix-none");
+    if (status == SQLITE_OK)
+        status = sqlite3_exec(to, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL);
+    if (status == SQLITE_OK) {
+        sqlite3_busy_timeout(from, BUSY_TIMEOUT_MS);
+        sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+        status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to);
+        sqlite3_backup_finish(backup);
+    }
+    sqlite3_close(from);
+    sqlite3_close(to);
+    return status == SQLITE_DONE ? NULL : error_new("cannot copy it: %s", sqlite3_errstr(status));
+}
+
+/* A copy of a database in WAL mode is in WAL mode too, by two bytes of its header. A single file is wanted. */
+static struct error *leave_wal_mode(int fd)
+{
+    enum {
+        FILE_VERSIONS_OFFSET = 18,
+        ROLLBACK_JOURNAL = 1
+    };
+    static const uint8_t versions[] = {ROLLBACK_JOURNAL, ROLLBACK_JOURNAL};
+    return file_write_at(fd, versions, sizeof versions, FILE_VERSIONS_OFFSET);
+}
+
+static struct error *start_as_copy(struct output *output)
+{
+    if (stat(output->target, &output->original) != 0)
+        return error_from_errno("cannot open it");
+    bool matches = false;
+    if (S_ISREG(output->original.st_mode))
+        TRY(examine(output, &matches));
+    if (!matches)
+        return error_new("it is not a %s", output->kind->name);
+    TRY(temporary_create(&output->temporary, output->folder, str_basename(str_from(output->target))));
+    if (fchmod(output->temporary.fd, (output->original.st_mode & ACCESSPERMS) | S_IWUSR) != 0)
+        return error_from_errno("cannot give its mode to a copy");
+    TRY(copy_database(output->target, output->temporary.path));
+    return leave_wal_mode(output->temporary.fd);
+}
+
+struct error *output_open_amending(const char *path, struct output **result)
+{
+    struct output *output = output_new(path, &output_database);
+    output->amends = true;
+    return deliver(output, start_as_copy(output), result);
+}
+
+const char *output_path(const struct output *output)
+{
+    return output->temporary.path;
+}
+
+int output_fd(const struct output *output)
+{
+    return output->temporary.fd;
+}
+
+const char *output_folder(const struct output *output)
+{
+    return output->folder;
+}
+
+struct error *output_write(struct output *output, struct str bytes)
+{
+    TRY(error_wrap(file_write_at(output->temporary.fd, bytes.data, bytes.size, output->size), "%s", output->name));
+    output->size += bytes.size;
+    return NULL;
+}
+
+/* Has SQLite fold its side files into the old database, which then stays whole if we die before the rename. */
+static void settle_database(const char *path)
+{
+    sqlite3 *db;
+    if (sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
+        sqlite3_exec(db, "PRAGMA schema_version; PRAGMA wal_checkpoint", NULL, NULL, NULL);
+    sqlite3_close(db);
+}
+
+static struct error *remove_side_files(const char *target)
+{
+    static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        AUTO_FREE char *path = xasprintf("%s%s", target, suffixes[i]);
+        if (access(path, F_OK) != 0)
+            continue;
+        settle_database(target);
+        if (unlink(path) != 0 && errno != ENOENT)
+            return error_from_errno("cannot remove the stale %s", path);
+    }
+    return NULL;
+}
+
+/* Makes the rename durable. The file is in place by now, and some file systems cannot do this, so it cannot fail. */
+static void sync_folder(const char *folder)
+{
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+}
+
+static struct error *move_into_place(struct output *output)
+{
+    if (output->amends && fchmod(output->temporary.fd, output->original.st_mode & ACCESSPERMS) != 0)
+        return error_from_errno("cannot keep its mode");
+    if (fsync(output->temporary.fd) != 0)
+        return error_from_errno("cannot write it");
+    struct stat now;
+    if (output->amends && (stat(output->target, &now) != 0 || !is_same_file(&now, &output->original)))
+        return error_new("it was replaced in the meantime, and is left as it is");
+    TRY(check_replaceable(output)); /* Again, because an import can take minutes. */
+    if (output->kind == &output_database)
+        TRY(remove_side_files(output->target));
+    TRY(temporary_rename(&output->temporary, output->target));
+    sync_folder(output->folder);
+    return NULL;
+}
+
+struct error *output_commit(struct output *output)
+{
+    return error_wrap(move_into_place(output), "%s", output->name);
+}
+
+void output_destroy(struct output *output)
+{
+    if (!output)
+        return;
+    temporary_destroy(&output->temporary);
+    free(output->name);
+    free(output->target);
+    free(output->folder);
+    free(output);
+}
