@@ -1,0 +1,10 @@
+/* Readable forms of C++ and Rust symbols. Each appends one, or returns false and appends nothing if there is none. */
+#pragma once
+
+#include "base/str.h"
+
+/* As profilers show a function: "ns::Type::method", with no parameters. A suffix such as "@plt" stays. */
+bool demangle_name(struct buffer *out, const char *symbol);
+
+/* With parameters and qualifiers: "ns::Type::method(int) const". */
+bool demangle_signature(struct buffer *out, const char *symbol);

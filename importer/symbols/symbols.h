@@ -1,0 +1,32 @@
+/*
+ * Names frames from the files that their code came from. Formats only describe mappings (model/mappings.h) and add
+ * frames; one pass at the end looks each distinct address up once.
+ *
+ * A name is never a guess: a file of another build is not used. What a trace says of a frame is never replaced.
+ */
+#pragma once
+
+#include "model/mappings.h"
+#include "symbols/options.h"
+
+struct symbols;
+
+/* Fails if the options name something that cannot be used, so call it before the import. */
+MUST_CHECK struct error *symbol_options_check(const struct symbol_options *options);
+
+/* Opens nothing yet. The options must outlive it. */
+struct symbols *symbols_create(struct model *model, const struct symbol_options *options);
+
+/* Names the frames and lists the functions. Call it after the last input has ended, and before model_finish. */
+void symbols_finish(struct symbols *symbols);
+void symbols_destroy(struct symbols *symbols);
+
+/* For readers of other kinds of symbol file: see symbols/locator.h. */
+struct locator *symbols_locator(struct symbols *symbols);
+
+/*
+ * The variable at `rel_pc`, or STR_NULL. For zero-filled data, which is mapped anonymously straight after its file,
+ * give that file's mapping and count the offset on past its end. The name is not demangled, and lasts as long as
+ * `symbols`.
+ */
+struct str symbols_variable(struct symbols *symbols, row_id mapping, uint64_t rel_pc);
