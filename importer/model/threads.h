@@ -7,12 +7,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/str.h"
-#include "store/table.h"
-
-struct model;
-struct threads;
+#include "model/strings.h"
 
 /* These always exist, with tid and pid 0. All CPUs share the one idle thread. */
 enum { IDLE_UTID = 0, IDLE_UPID = 0 };
@@ -63,14 +58,15 @@ row_id threads_start_thread(struct threads *threads, int64_t ts, int64_t tid, ro
 /* A new process with a new main thread, whose utid threads_thread(pid) gives. `parent_upid` may be NONE. */
 row_id threads_start_process(struct threads *threads, int64_t ts, int64_t pid, row_id parent_upid);
 
+/* The same two, for a creator whose process may be learnt only later: a thread beside it, and a child of its process. */
+row_id threads_clone(struct threads *threads, int64_t ts, int64_t tid, row_id creator_utid);
+row_id threads_spawn(struct threads *threads, int64_t ts, int64_t pid, row_id creator_utid);
+
 /*
- * One of those two, as tid and pid say, made by `parent_utid` (or NONE). The child starts with its parent's name, and a
- * new process with that of its parent's process. Returns the child's utid.
+ * A new thread or process, as tid and pid say, made by `parent_utid` (or NONE). The child starts with its parent's name,
+ * and a new process with that of its parent's process. Returns the child's utid.
  */
 row_id threads_fork(struct threads *threads, int64_t ts, int64_t tid, int64_t pid, row_id parent_utid);
-
-/* Says that two threads are in one process. If neither's is known yet, that takes effect once one is. */
-void threads_link(struct threads *threads, row_id utid, row_id other_utid);
 
 /* Sets end_ts, and for a main thread its process's too, but leaves them live: samples follow an exit. */
 void threads_exit(struct threads *threads, int64_t ts, row_id utid);
@@ -82,6 +78,8 @@ void threads_end(struct threads *threads, int64_t ts, int64_t tid);
 
 /* STR_NULL is ignored. A change also gives a row in thread_name. */
 void threads_name_thread(struct threads *threads, int64_t ts, row_id utid, struct str name, enum thread_name_rank rank);
+void threads_name_thread_id(struct threads *threads, int64_t ts, row_id utid, string_id name,
+                            enum thread_name_rank rank);
 void threads_name_process(struct threads *threads, row_id upid, struct str name, enum process_name_rank rank);
 
 /* The first parent and the first start stay; a later command line or uid replaces an earlier one. */
@@ -99,6 +97,7 @@ void threads_set_process_bool(struct threads *threads, row_id upid, struct str k
 int64_t threads_tid(const struct threads *threads, row_id utid);
 row_id threads_upid(const struct threads *threads, row_id utid);
 struct str threads_thread_name(const struct threads *threads, row_id utid);
+string_id threads_thread_name_id(const struct threads *threads, row_id utid);
 bool threads_is_live(const struct threads *threads, row_id utid);
 int64_t threads_pid(const struct threads *threads, row_id upid);
 row_id threads_parent(const struct threads *threads, row_id upid);

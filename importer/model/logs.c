@@ -1,0 +1,10 @@
+#include "model/logs.h"
+
+#include "model/model.h"
+
+void logs_add(struct model *model, int64_t ts, row_id utid, int64_t priority, struct str tag, struct str message)
+{
+    if (timeline_admit(&model->timeline, ts))
+        INSERT(model->store, android_logs, .ts = ts, .utid = utid, .prio = priority, .tag = tag,
+               .msg = message.data ? message : STR(""));
+}

@@ -1,0 +1,14 @@
+/* The packages installed on an Android device. */
+#pragma once
+
+#include "base/str.h"
+
+struct model;
+
+struct package {
+    struct str name;
+    int64_t uid, version_code;
+    bool is_debuggable, is_profileable_from_shell;
+};
+
+void packages_add(struct model *model, const struct package *package);

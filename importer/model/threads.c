@@ -1,0 +1,286 @@
+#include "base/checked.h"
+#include "model/threads_internal.h"
+
+/* Two inputs see one fork at slightly different times, while an id takes far longer than this to come round again. */
+#define SAME_START_NS 100000000
+
+static struct thread *thread_at(const struct threads *threads, row_id utid)
+{
+    return &threads->threads.items[utid];
+}
+
+static struct process *process_at(const struct threads *threads, row_id upid)
+{
+    return &threads->processes.items[upid];
+}
+
+struct threads *threads_create(struct model *model)
+{
+    struct threads *threads = NEW(struct threads);
+    threads->model = model;
+    threads_process(threads, 0);
+    threads_name_thread(threads, NONE, IDLE_UTID, STR("swapper"), THREAD_NAME_FIXED);
+    return threads;
+}
+
+void threads_destroy(struct threads *threads)
+{
+    if (!threads)
+        return;
+    VEC_FOR_EACH (list, &threads->arg_lists)
+        VEC_FREE(list);
+    VEC_FREE(&threads->arg_lists);
+    VEC_FREE(&threads->threads);
+    VEC_FREE(&threads->processes);
+    map_free(&threads->newest);
+    map_free(&threads->covered);
+    map_free(&threads->by_pid);
+    map_free(&threads->arg_list_of);
+    map_free(&threads->outer_tids);
+    free(threads);
+}
+
+bool threads_is_live(const struct threads *threads, row_id utid)
+{
+    const struct thread *thread = thread_at(threads, utid);
+    return !thread->is_dead && (thread->upid == NO_ID || !process_at(threads, thread->upid)->is_dead);
+}
+
+/* Nothing comes back to life, so each dead thread is passed only once. */
+static row_id forget_dead(struct threads *threads, int64_t tid, row_id utid)
+{
+    while (utid != NONE && !threads_is_live(threads, utid))
+        utid = widen_id(thread_at(threads, utid)->older);
+    if (utid == NONE)
+        map_remove(&threads->newest, (uint64_t)tid);
+    else
+        map_set(&threads->newest, (uint64_t)tid, utid);
+    return utid;
+}
+
+row_id threads_find_thread(struct threads *threads, int64_t tid)
+{
+    row_id utid = map_get(&threads->newest, (uint64_t)tid);
+    return LIKELY(utid == NONE || threads_is_live(threads, utid)) ? utid : forget_dead(threads, tid, utid);
+}
+
+row_id threads_find_process(const struct threads *threads, int64_t pid)
+{
+    return map_get(&threads->by_pid, (uint64_t)pid);
+}
+
+/* Tids that differ only above bit 32 belong to different processes, and a match is checked anyway. */
+static uint64_t covered_key(short_id upid, int64_t tid)
+{
+    return map_pair((uint32_t)upid, (uint32_t)tid);
+}
+
+static row_id add_thread(struct threads *threads, int64_t ts, int64_t tid)
+{
+    row_id older = threads_find_thread(threads, tid);
+    if (older != NONE) {
+        struct thread *thread = thread_at(threads, older);
+        if (thread->end_ts != NONE)
+            thread->is_dead = true;
+        else
+            map_set(&threads->covered, covered_key(thread->upid, tid), older);
+    }
+    row_id utid = (row_id)threads->threads.count;
+    VEC_PUSH(&threads->threads, (struct thread){.tid = tid,
+                                                .start_ts = ts,
+                                                .end_ts = NONE,
+                                                .upid = NO_ID,
+                                                .older = shorten_id(older),
+                                                .sibling = (short_id)utid,
+                                                .input = shorten_id(threads->model->trace_file)});
+    map_set(&threads->newest, (uint64_t)tid, utid);
+    return utid;
+}
+
+static row_id add_process(struct threads *threads, int64_t ts, int64_t pid)
+{
+    row_id upid = (row_id)threads->processes.count;
+    VEC_PUSH(&threads->processes, (struct process){.pid = pid,
+                                                   .start_ts = ts,
+                                                   .end_ts = NONE,
+                                                   .uid = NONE,
+                                                   .parent = NO_ID,
+                                                   .creator = NO_ID});
+    map_set(&threads->by_pid, (uint64_t)pid, upid);
+    return upid;
+}
+
+/* Puts a thread whose process was unknown, and all its siblings, in a process. */
+static void join_process(struct threads *threads, row_id utid, row_id upid)
+{
+    for (struct thread *thread = thread_at(threads, utid); thread->upid == NO_ID;
+         thread = thread_at(threads, thread->sibling))
+        thread->upid = (short_id)upid;
+}
+
+row_id threads_thread(struct threads *threads, int64_t tid)
+{
+    row_id utid = threads_find_thread(threads, tid);
+    return LIKELY(utid != NONE) ? utid : add_thread(threads, NONE, tid);
+}
+
+static bool can_be(const struct threads *threads, row_id utid, int64_t tid, row_id upid)
+{
+    if (utid == NONE)
+        return false;
+    const struct thread *thread = thread_at(threads, utid);
+    return thread->tid == tid && (thread->upid == upid || thread->upid == NO_ID) && threads_is_live(threads, utid);
+}
+
+static row_id bind_to(struct threads *threads, int64_t tid, row_id upid)
+{
+    row_id utid = threads_find_thread(threads, tid);
+    if (!can_be(threads, utid, tid, upid)) {
+        row_id bound = map_get(&threads->covered, covered_key((short_id)upid, tid));
+        row_id unbound = map_get(&threads->covered, covered_key(NO_ID, tid));
+        bound = can_be(threads, bound, tid, upid) ? bound : NONE;
+        unbound = can_be(threads, unbound, tid, upid) ? unbound : NONE;
+        utid = MAX(bound, unbound);
+        if (utid == NONE)
+            utid = add_thread(threads, NONE, tid);
+        else
+            map_set(&threads->covered, covered_key((short_id)upid, tid), utid);
+    }
+    join_process(threads, utid, upid);
+    return utid;
+}
+
+row_id threads_process(struct threads *threads, int64_t pid)
+{
+    row_id upid = threads_find_process(threads, pid);
+    if (UNLIKELY(upid == NONE)) {
+        upid = add_process(threads, NONE, pid);
+        bind_to(threads, pid, upid);
+    }
+    return upid;
+}
+
+row_id threads_bind(struct threads *threads, int64_t tid, int64_t pid)
+{
+    row_id utid = threads_find_thread(threads, tid);
+    if (LIKELY(utid != NONE)) {
+        short_id upid = thread_at(threads, utid)->upid;
+        if (LIKELY(upid != NO_ID && process_at(threads, upid)->pid == pid))
+            return utid;
+    }
+    return bind_to(threads, tid, threads_process(threads, pid));
+}
+
+/* The thread with this tid, if another input has already reported the start that this one is reporting; else NONE. */
+static row_id find_same_start(struct threads *threads, int64_t ts, int64_t tid)
+{
+    row_id utid = threads_find_thread(threads, tid);
+    if (utid == NONE)
+        return NONE;
+    const struct thread *thread = thread_at(threads, utid);
+    if (utid == IDLE_UTID || thread->input == shorten_id(threads->model->trace_file) || thread->end_ts != NONE)
+        return NONE;
+    bool is_near = thread->start_ts != NONE && (uint64_t)wrapping_sub(ts, thread->start_ts) < SAME_START_NS;
+    return ts == NONE || is_near ? utid : NONE;
+}
+
+row_id threads_start_thread(struct threads *threads, int64_t ts, int64_t tid, row_id upid)
+{
+    row_id utid = find_same_start(threads, ts, tid);
+    if (utid == NONE || (upid != NONE && !can_be(threads, utid, tid, upid)))
+        utid = add_thread(threads, ts, tid);
+    if (upid != NONE)
+        join_process(threads, utid, upid);
+    return utid;
+}
+
+static void retire_process(struct threads *threads, row_id upid)
+{
+    if (upid == NONE || upid == IDLE_UPID || process_at(threads, upid)->is_dead)
+        return;
+    process_at(threads, upid)->is_dead = true;
+    map_remove(&threads->by_pid, (uint64_t)process_at(threads, upid)->pid);
+}
+
+row_id threads_start_process(struct threads *threads, int64_t ts, int64_t pid, row_id parent_upid)
+{
+    if (pid == 0)
+        return IDLE_UPID;
+    row_id upid;
+    if (find_same_start(threads, ts, pid) != NONE) {
+        upid = threads_process(threads, pid);
+    } else {
+        retire_process(threads, threads_find_process(threads, pid));
+        upid = add_process(threads, ts, pid);
+        join_process(threads, add_thread(threads, ts, pid), upid);
+    }
+    threads_set_parent(threads, upid, parent_upid);
+    return upid;
+}
+
+row_id threads_clone(struct threads *threads, int64_t ts, int64_t tid, row_id creator_utid)
+{
+    row_id utid = threads_start_thread(threads, ts, tid, threads_upid(threads, creator_utid));
+    struct thread *thread = thread_at(threads, utid), *creator = thread_at(threads, creator_utid);
+    if (thread->upid != NO_ID) {
+        join_process(threads, creator_utid, thread->upid);
+    } else if (thread->sibling == utid) {
+        thread->sibling = creator->sibling;
+        creator->sibling = (short_id)utid;
+    }
+    return utid;
+}
+
+row_id threads_spawn(struct threads *threads, int64_t ts, int64_t pid, row_id creator_utid)
+{
+    row_id upid = threads_start_process(threads, ts, pid, NONE);
+    if (upid != IDLE_UPID && threads_parent(threads, upid) == NONE)
+        process_at(threads, upid)->creator = shorten_id(creator_utid);
+    return upid;
+}
+
+row_id threads_fork(struct threads *threads, int64_t ts, int64_t tid, int64_t pid, row_id parent_utid)
+{
+    row_id upid = tid == pid ? threads_spawn(threads, ts, pid, parent_utid) : threads_process(threads, pid);
+    row_id utid = tid == pid ? threads_thread(threads, tid) : threads_start_thread(threads, ts, tid, upid);
+    if (parent_utid == NONE)
+        return utid;
+    if (thread_at(threads, utid)->name == STRING_NULL)
+        threads_name_thread_id(threads, ts, utid, thread_at(threads, parent_utid)->name, THREAD_NAME_KERNEL);
+    row_id parent_upid = threads_upid(threads, parent_utid);
+    if (tid == pid && parent_upid != NONE)
+        threads_name_process(threads, upid, threads_process_name(threads, parent_upid), PROCESS_NAME_FALLBACK);
+    return utid;
+}
+
+/* The process that ends with this thread, or NONE. */
+static row_id process_led_by(const struct threads *threads, const struct thread *thread)
+{
+    return thread->upid != NO_ID && process_at(threads, thread->upid)->pid == thread->tid ? thread->upid : NONE;
+}
+
+static void set_end(struct threads *threads, int64_t ts, struct thread *thread)
+{
+    thread->end_ts = ts;
+    row_id upid = process_led_by(threads, thread);
+    if (upid != NONE)
+        process_at(threads, upid)->end_ts = ts;
+}
+
+void threads_exit(struct threads *threads, int64_t ts, row_id utid)
+{
+    if (utid != IDLE_UTID && thread_at(threads, utid)->end_ts == NONE)
+        set_end(threads, ts, thread_at(threads, utid));
+}
+
+void threads_end(struct threads *threads, int64_t ts, int64_t tid)
+{
+    row_id utid = threads_find_thread(threads, tid);
+    if (utid == NONE || utid == IDLE_UTID)
+        return;
+    struct thread *thread = thread_at(threads, utid);
+    set_end(threads, ts, thread);
+    thread->is_dead = true;
+    retire_process(threads, process_led_by(threads, thread));
+    forget_dead(threads, tid, utid);
+}
