@@ -7,16 +7,13 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/str.h"
-#include "store/table.h"
-
-struct model;
+#include "model/strings.h"
+#include "model/task_state.h"
 
 struct finished_slice {
     row_id id;
     int64_t ts, dur, self_dur;
-    row_id name; /* In the table of strings, or NONE. */
+    string_id name;
     row_id utid; /* Of its track, or NONE. */
 };
 
@@ -36,7 +33,7 @@ struct finished_state {
     row_id id;
     int64_t ts, dur;
     row_id utid;
-    struct str state; /* "Running", "R+", "DK" and so on. */
+    task_state state;
     bool has_waker;
 };
 
@@ -47,7 +44,7 @@ MUST_CHECK struct error *summaries_finish(struct summaries *summaries);
 void summaries_destroy(struct summaries *summaries);
 
 /* For every slice, instants too, and with the same name and thread as when it finishes. */
-void summaries_slice_begun(struct summaries *summaries, row_id name, row_id utid);
+void summaries_slice_begun(struct summaries *summaries, string_id name, row_id utid);
 void summaries_slice_finished(struct summaries *summaries, const struct finished_slice *slice);
 
 /* Each track's values come in time order; tracks may be mixed in any way. */

@@ -7,9 +7,7 @@
  */
 #pragma once
 
-#include "store/table.h"
-
-struct model;
+#include "model/model.h"
 
 struct call_tree *call_tree_create(struct model *model);
 void call_tree_destroy(struct call_tree *tree);
@@ -20,5 +18,5 @@ void call_tree_replace_tables(struct call_tree *tree);
 /* Adds `samples` samples whose weights sum to `weight`. `callsite` is NONE for those with no stack. */
 void call_tree_add(struct call_tree *tree, row_id event, row_id callsite, int64_t weight, int64_t samples);
 
-/* Writes the tables, once frames have their names. Of the model it uses only the store and the stacks. */
-void call_tree_finish(struct call_tree *tree);
+/* Writes the tables, once frames have their names. Of the model it uses only the store, workspace and stacks. */
+MUST_CHECK struct error *call_tree_finish(struct call_tree *tree);
