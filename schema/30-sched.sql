@@ -41,7 +41,6 @@ CREATE TABLE _thread_state (
   io_wait INTEGER,
   blocked_function_id INTEGER REFERENCES _string (id)
 );
-CREATE INDEX _thread_state_by_thread ON _thread_state (utid);
 
 CREATE VIEW thread_state AS SELECT
   -- A stretch of time for which a thread did one thing. The idle thread has none.

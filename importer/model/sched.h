@@ -3,6 +3,7 @@
  *
  * Threads are utids, and naming them is the caller's job. CPUs are registered here. A priority may be NONE.
  * Rows that lie wholly outside the import's window are left out; call for every event all the same.
+ * Where several inputs record the scheduler at once, one is followed and the events of the others are counted.
  */
 #pragma once
 
