@@ -30,6 +30,8 @@ struct error *database_failure(struct database *database)
                          database->name, database->work_limit);
     case SQLITE_NOTADB:
         return error_new("%s: not a database; if it is a trace, import it first: tr2sql TRACE OUT.db", database->name);
+    case SQLITE_READONLY:
+        return error_new("%s: opened read-only; tables and views of your own must be TEMP", database->name);
     case SQLITE_CORRUPT:
         return error_new("%s: damaged or cut short (%s)", database->name, message);
     default:
@@ -132,6 +134,7 @@ void database_close(struct database *database)
 {
     if (!database)
         return;
+    sqlite3_finalize(database->arg_lookup);
     sqlite3_close(database->connection);
     error_free(database->error);
     free(database->name);

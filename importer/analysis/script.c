@@ -1,0 +1,108 @@
+#include "analysis/script.h"
+
+#include "analysis/functions.h"
+#include "analysis/spelling.h"
+#include "base/interner.h"
+
+#include <stdio.h>
+
+#define MAX_SCRIPT_SIZE (16 * MIB)
+#define BYTE_ORDER_MARK STR("\xef\xbb\xbf")
+
+static struct error *read_text(FILE *file, struct buffer *sql)
+{
+    for (int c; (c = getc_unlocked(file)) != EOF;) {
+        if (c == '\0')
+            return error_new("this is not SQL in UTF-8: it holds a NUL byte, as UTF-16 does");
+        if (sql->size == MAX_SCRIPT_SIZE)
+            return error_new("a file of SQL may have at most %zu MiB", MAX_SCRIPT_SIZE / MIB);
+        if (c == '\n' && str_ends_with(buffer_str(sql), STR("\r")))
+            sql->size--;
+        buffer_append_char(sql, (char)c);
+        if (str_equal(buffer_str(sql), BYTE_ORDER_MARK))
+            sql->size = 0;
+    }
+    return ferror(file) ? error_from_errno("cannot read it") : NULL;
+}
+
+struct error *script_read(const char *path, struct buffer *sql)
+{
+    if (strcmp(path, "-") == 0)
+        return error_wrap(read_text(stdin, sql), "standard input");
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_from_errno("%s", path);
+    struct error *error = read_text(file, sql);
+    fclose(file);
+    return error_wrap(error, "%s", path);
+}
+
+static struct error *describe_failure(struct database *database, const char *sql, const char *start)
+{
+    int offset = sqlite3_error_offset(database->connection);
+    if (offset < 0 || !strchr(sql, '\n'))
+        return database_failure(database);
+    size_t line = 1;
+    for (const char *c = sql; *c && c < start + offset; c++)
+        line += *c == '\n';
+    return error_new("line %zu of the SQL: %s", line, sqlite3_errmsg(database->connection));
+}
+
+/* Whether only space, comments and semicolons are left. */
+static bool is_finished(struct database *database, const char *rest)
+{
+    SCOPED_STATEMENT(next);
+    return sqlite3_prepare_v2(database->connection, rest, -1, &next, NULL) == SQLITE_OK && !next;
+}
+
+static void collect_parameters(sqlite3_stmt *statement, struct interner *names)
+{
+    for (int index = 1; index <= sqlite3_bind_parameter_count(statement); index++) {
+        const char *marked = sqlite3_bind_parameter_name(statement, index);
+        if (marked)
+            interner_add(names, str_from(marked + 1), NULL);
+    }
+}
+
+static struct error *check_settings(const char *const *settings, const struct interner *names)
+{
+    for (; *settings; settings++) {
+        struct spelling spelling = {.word = setting_name(*settings)};
+        VEC_FOR_EACH (name, &names->keys)
+            spelling_consider(&spelling, name->data);
+        TRY(spelling_verdict(&spelling, "this SQL", "parameter"));
+    }
+    return NULL;
+}
+
+static struct error *run_to_last(struct database *database, const char *sql, const char *const *settings,
+                                 struct interner *names, sqlite3_stmt **statement)
+{
+    for (const char *start = sql, *rest;; start = rest) {
+        if (sqlite3_prepare_v2(database->connection, start, -1, statement, &rest) != SQLITE_OK)
+            return describe_failure(database, sql, start);
+        if (!*statement)
+            return error_new("there is no statement in this SQL");
+        collect_parameters(*statement, names);
+        TRY(settings_bind(database, *statement, settings));
+        if (is_finished(database, rest))
+            return NULL;
+        if (database_next(database, *statement))
+            return error_new("only the last statement may give rows");
+        TRY(database_check(database));
+        sqlite3_finalize(*statement);
+    }
+}
+
+struct error *script_start(struct database *database, const char *sql, const char *const *settings,
+                           sqlite3_stmt **statement)
+{
+    TRY(functions_register(database));
+    database->work_limit = 0;
+    struct interner names = {0};
+    struct error *error = run_to_last(database, sql, settings, &names, statement);
+    if (!error)
+        error = check_settings(settings, &names);
+    interner_free(&names);
+    return error;
+}
