@@ -65,7 +65,7 @@ static int compare_speeds(const void *a, const void *b)
 }
 
 /* Gives each distinct speed its place among them. */
-static void number_clusters(const struct cpus *cpus, bool by_capacity, struct map *cluster_of_speed)
+static void number_clusters(struct cpus *cpus, bool by_capacity, struct map *cluster_of_speed)
 {
     VEC(int64_t) speeds = {0};
     VEC_FOR_EACH (cpu, &cpus->cpus) {

@@ -232,13 +232,12 @@ static void end_activity(struct sched *sched, const struct activity *activity, i
     if (!activity->is_open || activity->row == NONE)
         return;
     struct model *model = sched->model;
-    char text[TASK_STATE_MAX_TEXT];
     int64_t dur = length_until(sched, activity->ts, ts);
     UPDATE(model->store, thread_state, activity->row, dur, dur);
     summaries_state_finished(model->summaries,
                              &(struct finished_state){activity->row, activity->ts, dur,
                                                       activity - sched->activities.items,
-                                                      task_state_name(activity->state, text),
+                                                      activity->state,
                                                       activity->waker != UNKNOWN});
 }
 
