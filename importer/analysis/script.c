@@ -68,8 +68,8 @@ static struct error *check_settings(const char *const *settings, const struct in
 {
     for (; *settings; settings++) {
         struct spelling spelling = {.word = setting_name(*settings)};
-        VEC_FOR_EACH (name, &names->keys)
-            spelling_consider(&spelling, name->data);
+        for (size_t i = 0; i < names->keys.count; i++)
+            spelling_consider(&spelling, interner_key(names, i).data);
         TRY(spelling_verdict(&spelling, "this SQL", "parameter"));
     }
     return NULL;
