@@ -10,6 +10,8 @@ import sys
 from typing import NamedTuple
 
 INDEX_MAX_COLUMNS = 3
+TEXT_TYPE_SIZE = 5
+LONGEST_HEADER = 127
 C_TYPES = {"INTEGER": "int64_t", "REAL": "double", "TEXT": "struct str"}
 NULLS = {"INTEGER": "NONE", "REAL": "__builtin_nan(\"\")"}
 BANNER = "/* Generated from schema/ by tools/generate_schema.py. */"
@@ -65,9 +67,12 @@ def read_table(db: sqlite3.Connection, name: str, without_rowid: bool) -> Table:
     keys = [pk for _, kind, _, pk, _, _ in stored if pk]
     require([row[3] for row in stored[:len(keys)] if row[1] == "INTEGER"] == list(range(1, len(keys) + 1)),
             name, "the primary key is the first columns, all INTEGER")
+    require(len(keys) <= INDEX_MAX_COLUMNS, name, f"the primary key has at most {INDEX_MAX_COLUMNS} columns")
     has_id = bool(keys) and not without_rowid
     columns = [Column(column, kind, not not_null) for column, kind, not_null, *_ in stored[has_id:]]
     require(columns, name, "a table has a stored column besides its id")
+    require(2 + sum(TEXT_TYPE_SIZE if column.type == "TEXT" else 1 for column in columns) <= LONGEST_HEADER,
+            name, "a table has few enough columns for the size of a record's header to fit one byte")
     listed = db.execute("SELECT name, \"unique\", partial FROM pragma_index_list(?) WHERE NOT (origin = 'pk' AND ?) "
                         "ORDER BY name", [name, without_rowid]).fetchall()
     require(not any(unique or without_rowid for _, unique, _ in listed),
@@ -109,7 +114,7 @@ def table_entry(table: Table) -> list[str]:
                         f'{int(index.partial)}}}' for index in table.indexes)
     listed = f"(const struct table_index[]){{{indexes}}}" if indexes else "NULL"
     return lines + [f"    }}, {len(table.columns)}, {int(table.has_id)}, {table.key_count}, {listed}, "
-                    f"{len(table.indexes)}}},"]
+                    f"{len(table.indexes)}, {int(any(column.type == 'TEXT' for column in table.columns))}}},"]
 
 
 def source(tables: list[Table], sql: str) -> list[str]:

@@ -1,9 +1,9 @@
-/* A hash table from one or two integers to an integer. All zeroes is an empty one. */
+/* A hash table from an integer to an integer. All zeroes is an empty one. */
 #pragma once
 
 #include "base/hash.h"
 
-/* "No value", here and in every nullable integer column. It cannot be stored in a map. */
+/* "No value", here and in every nullable integer column. */
 #define NONE INT64_MIN
 
 struct map {
@@ -26,6 +26,7 @@ static inline int64_t map_get(const struct map *map, uint64_t key)
     }
 }
 
+/* Setting NONE removes the key. */
 void map_set(struct map *map, uint64_t key, int64_t value);
 
 /* Returns the value that was there, or NONE. */

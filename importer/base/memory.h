@@ -25,6 +25,12 @@
 /* These evaluate their arguments twice. */
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SWAP(a, b)                  \
+    do {                            \
+        __typeof__(a) first_ = (a); \
+        (a) = (b);                  \
+        (b) = first_;               \
+    } while (0)
 
 _Noreturn void out_of_memory(void);
 void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));

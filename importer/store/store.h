@@ -20,6 +20,9 @@
 /* In PRAGMA user_version. */
 #define DATABASE_FORMAT_VERSION 1
 
+/* Longer text fails the import. SQLite takes no row of 1 GB. */
+#define STORE_MAX_TEXT (256 * MIB)
+
 enum store_method {
     STORE_BULK,   /* Creates the schema in an empty file and writes its pages directly. */
     STORE_INSERT, /* Creates the schema and fills it through SQL: slow, and the oracle for STORE_BULK. */
@@ -40,7 +43,10 @@ MUST_CHECK struct error *store_check(struct store *store);
 /* For STORE_AMEND: empties a table, whose ids start again from 0. */
 void store_replace(struct store *store, size_t table);
 
-/* Keeps a table's latest rows in memory, where UPDATE is a plain write. An older row costs an SQL statement. */
+/*
+ * Before a table's first row: keeps its latest 65,536 rows or so in memory, where UPDATE is a plain write. An older row
+ * costs an SQL statement.
+ */
 void store_expect_updates(struct store *store, size_t table);
 
 row_id store_insert(struct store *store, size_t table, const void *row);

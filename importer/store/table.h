@@ -39,6 +39,7 @@ struct table {
     size_t key_count;   /* Not 0 for a WITHOUT ROWID table: its first columns are the key, and rows come in its order. */
     const struct table_index *indexes;
     size_t index_count;
+    bool has_text;
 };
 
 struct schema {
@@ -46,3 +47,34 @@ struct schema {
     const struct table *tables;
     size_t table_count;
 };
+
+/* The cells of a row, which is the table's struct. */
+
+static inline int64_t cell_integer(const char *row, const struct column *column)
+{
+    return *(const int64_t *)(row + column->offset);
+}
+
+static inline double cell_real(const char *row, const struct column *column)
+{
+    return *(const double *)(row + column->offset);
+}
+
+static inline struct str cell_text(const char *row, const struct column *column)
+{
+    return *(const struct str *)(row + column->offset);
+}
+
+static inline bool integer_is_null(int64_t value, const struct column *column)
+{
+    return (value == NONE) & (column->type == CELL_NULLABLE_INTEGER);
+}
+
+static inline bool cell_is_null(const char *row, const struct column *column)
+{
+    if (column->type == CELL_TEXT)
+        return !cell_text(row, column).data;
+    if (column->type == CELL_REAL)
+        return __builtin_isnan(cell_real(row, column));
+    return integer_is_null(cell_integer(row, column), column);
+}

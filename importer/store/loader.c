@@ -1,0 +1,187 @@
+#include "store/loader.h"
+
+#include "store/btree.h"
+#include "store/record.h"
+
+#include <inttypes.h>
+
+/* What the query planner wants to know of keys that come in order. */
+struct key_census {
+    int64_t count;
+    int64_t last[INDEX_MAX_COLUMNS];
+    int64_t distinct[INDEX_MAX_COLUMNS]; /* Values of the first column, of the first two, and so on. */
+};
+
+struct index_load {
+    page_number root;
+    struct tuples *keys; /* The index's columns, then the row's id. */
+    struct key_census census;
+};
+
+struct table_load {
+    page_number root;
+    struct btree *tree; /* NULL while it has no rows. */
+    int64_t row_count;
+    struct key_census census; /* Of a WITHOUT ROWID table. */
+    struct index_load *indexes;
+};
+
+struct loader {
+    const struct schema *schema;
+    struct pages pages;
+    struct buffer scratch;
+    struct table_load tables[];
+};
+
+struct error *loader_create(sqlite3 *db, const struct schema *schema, const struct workspace *workspace,
+                            struct loader **created)
+{
+    struct loader *loader = *created = xcalloc(1, sizeof *loader + schema->table_count * sizeof *loader->tables);
+    loader->schema = schema;
+    loader->pages.fd = -1;
+    for (size_t t = 0; t < schema->table_count; t++) {
+        const struct table *table = &schema->tables[t];
+        struct table_load *load = &loader->tables[t];
+        TRY(sql_root_page(db, table->name, &load->root));
+        load->indexes = xcalloc(table->index_count + 1, sizeof *load->indexes);
+        for (size_t i = 0; i < table->index_count; i++) {
+            const struct table_index *index = &table->indexes[i];
+            load->indexes[i].keys = tuples_create(workspace, index->column_count + 1, index->column_count);
+            TRY(sql_root_page(db, index->name, &load->indexes[i].root));
+        }
+    }
+    return NULL;
+}
+
+struct error *loader_start(struct loader *loader, const char *path)
+{
+    return pages_open(&loader->pages, path);
+}
+
+void loader_destroy(struct loader *loader)
+{
+    if (!loader)
+        return;
+    for (size_t t = 0; t < loader->schema->table_count; t++) {
+        struct table_load *load = &loader->tables[t];
+        for (size_t i = 0; load->indexes && i < loader->schema->tables[t].index_count; i++)
+            tuples_destroy(load->indexes[i].keys);
+        free(load->indexes);
+        btree_destroy(load->tree);
+    }
+    pages_close(&loader->pages);
+    buffer_free(&loader->scratch);
+    free(loader);
+}
+
+static inline void census_add(struct key_census *census, const int64_t *key, size_t width)
+{
+    bool differs = !census->count++;
+    for (size_t i = 0; i < width; i++) {
+        differs |= key[i] != census->last[i];
+        census->distinct[i] += differs;
+        census->last[i] = key[i];
+    }
+}
+
+static struct error *check_pages(const struct loader *loader)
+{
+    return loader->pages.error ? error_new("%s", loader->pages.error->message) : NULL;
+}
+
+static void gather_keys(const struct table *table, const struct table_index *index, struct tuples *keys, row_id id,
+                        const char *rows, size_t count)
+{
+    for (const char *row = rows; row < rows + count * table->row_size; row += table->row_size, id++) {
+        int64_t key[INDEX_MAX_COLUMNS + 1] = {0};
+        for (size_t i = 0; i < index->column_count; i++)
+            key[i] = cell_integer(row, &table->columns[index->columns[i]]);
+        key[index->column_count] = id;
+        if (!index->is_partial || !integer_is_null(key[0], &table->columns[index->columns[0]]))
+            tuples_add(keys, key);
+    }
+}
+
+struct error *loader_append(struct loader *loader, size_t number, const char *rows, size_t count)
+{
+    const struct table *table = &loader->schema->tables[number];
+    struct table_load *load = &loader->tables[number];
+    if (!load->tree)
+        load->tree = btree_create(&loader->pages, table->key_count ? BTREE_INDEX : BTREE_TABLE, load->root);
+    for (size_t i = 0; i < table->index_count; i++) {
+        gather_keys(table, &table->indexes[i], load->indexes[i].keys, load->row_count, rows, count);
+        TRY(tuples_check(load->indexes[i].keys));
+    }
+    for (const char *row = rows; row < rows + count * table->row_size; row += table->row_size) {
+        btree_add(load->tree, load->row_count++, record_of_row(&loader->scratch, table, row));
+        if (table->key_count)
+            census_add(&load->census, (const int64_t *)row, table->key_count);
+    }
+    return check_pages(loader);
+}
+
+static struct error *write_index(struct loader *loader, const struct table *table, const struct table_index *index,
+                                 struct index_load *load)
+{
+    struct btree *tree = btree_create(&loader->pages, BTREE_INDEX, load->root);
+    for (const int64_t *key; (key = tuples_next(load->keys));) {
+        btree_add(tree, 0, record_of_key(&loader->scratch, table, index, key));
+        census_add(&load->census, key, index->column_count);
+    }
+    btree_finish(tree);
+    btree_destroy(tree);
+    struct error *error = tuples_check(load->keys);
+    tuples_destroy(load->keys);
+    load->keys = NULL;
+    return error;
+}
+
+struct error *loader_finish(struct loader *loader)
+{
+    for (size_t t = 0; t < loader->schema->table_count; t++) {
+        const struct table *table = &loader->schema->tables[t];
+        struct table_load *load = &loader->tables[t];
+        if (!load->tree)
+            continue;
+        btree_finish(load->tree);
+        for (size_t i = 0; i < table->index_count; i++)
+            TRY(write_index(loader, table, &table->indexes[i], &load->indexes[i]));
+    }
+    pages_finish(&loader->pages);
+    struct error *error = check_pages(loader);
+    pages_close(&loader->pages);
+    return error;
+}
+
+/* The count of rows, and for each prefix of the key how many rows share a value of it. */
+static struct error *write_census(sqlite3 *db, const char *table, const char *index, const struct key_census *census,
+                                  size_t width)
+{
+    if (!census->count)
+        return NULL;
+    SCOPED_BUFFER(text);
+    buffer_printf(&text, "%" PRId64, census->count);
+    for (size_t i = 0; i < width; i++) {
+        bool is_nearly_unique = census->count * 10 <= census->distinct[i] * 11;
+        buffer_printf(&text, " %" PRId64, is_nearly_unique ? 1 : (census->count - 1) / census->distinct[i] + 1);
+    }
+    return sql_run(db, "INSERT INTO sqlite_stat1 VALUES (%Q, %Q, %Q)", table, index, buffer_cstr(&text));
+}
+
+struct error *loader_write_statistics(const struct loader *loader, sqlite3 *db)
+{
+    for (size_t t = 0; t < loader->schema->table_count; t++) {
+        const struct table *table = &loader->schema->tables[t];
+        const struct table_load *load = &loader->tables[t];
+        bool is_counted = table->key_count;
+        TRY(write_census(db, table->name, table->name, &load->census, table->key_count));
+        for (size_t i = 0; i < table->index_count; i++) {
+            const struct table_index *index = &table->indexes[i];
+            TRY(write_census(db, table->name, index->name, &load->indexes[i].census, index->column_count));
+            is_counted |= !index->is_partial;
+        }
+        if (!is_counted)
+            TRY(write_census(db, table->name, NULL, &(struct key_census){.count = load->row_count}, 0));
+    }
+    return NULL;
+}

@@ -1,0 +1,293 @@
+/* Rows gather in chunks. A full one goes to the worker, which gives it to the loader or to SQLite. */
+#include "store/store.h"
+
+#include "base/arena.h"
+#include "base/utf8.h"
+#include "base/worker.h"
+#include "store/loader.h"
+
+#include <stdatomic.h>
+
+enum {
+    CHUNK_ROWS = 2048,
+    RECENT_CHUNKS = 32, /* Of a table that expects updates. */
+    QUEUED_CHUNKS = 64,
+};
+
+/* A chunk of a table that expects no updates is sent early once it has this much text. */
+#define CHUNK_TEXT (256 * KIB)
+
+struct chunk {
+    struct table_state *owner;
+    struct chunk *next_spare;
+    row_id first_id;
+    size_t count;
+    struct arena text;
+    int64_t rows[];
+};
+
+struct table_state {
+    struct store *store;
+    const struct table *table;
+    int64_t row_count;
+    struct chunk *filling; /* Or NULL. */
+
+    bool expects_updates;
+    struct chunk *recent[RECENT_CHUNKS]; /* By (id / CHUNK_ROWS) % RECENT_CHUNKS. `filling` is among them. */
+
+    _Atomic(struct chunk *) spare; /* A stack, on which the worker pushes and from which the caller pops. */
+};
+
+struct store {
+    char *path;
+    const struct schema *schema;
+    enum store_method method;
+    struct tuples *late_updates;
+    struct buffer repaired;
+
+    /* The worker's, while it has tasks. */
+    struct worker *worker;
+    sqlite3 *db;
+    struct loader *loader;
+    struct error *error;
+    atomic_bool has_failed;
+
+    struct table_state tables[];
+};
+
+static void keep_error(struct store *store, struct error *error)
+{
+    store->error = error_first(store->error, error);
+    store->has_failed = store->error != NULL;
+}
+
+static void close_database(struct store *store)
+{
+    sqlite3_close(store->db);
+    store->db = NULL;
+}
+
+static struct error *set_up_database(struct store *store, const struct workspace *workspace)
+{
+    TRY(sql_open(store->path, &store->db));
+    if (store->method != STORE_AMEND)
+        TRY(sql_create_schema(store->db, store->schema));
+    if (store->method != STORE_BULK)
+        return NULL;
+    TRY(loader_create(store->db, store->schema, workspace, &store->loader));
+    TRY(sql_commit(store->db));
+    close_database(store);
+    return loader_start(store->loader, store->path);
+}
+
+struct error *store_open(const char *path, const struct schema *schema, enum store_method method,
+                         const struct workspace *workspace, struct store **opened)
+{
+    struct store *store = xcalloc(1, sizeof *store + schema->table_count * sizeof *store->tables);
+    store->path = xstrdup(path);
+    store->schema = schema;
+    store->method = method;
+    store->late_updates = tuples_create(workspace, UPDATE_WIDTH, UPDATE_VALUE);
+    store->worker = worker_create(workspace, QUEUED_CHUNKS);
+    for (size_t t = 0; t < schema->table_count; t++) {
+        store->tables[t].store = store;
+        store->tables[t].table = &schema->tables[t];
+    }
+    struct error *error = set_up_database(store, workspace);
+    if (error)
+        store_destroy(store);
+    *opened = error ? NULL : store;
+    return error;
+}
+
+static void chunk_free(struct chunk *chunk)
+{
+    if (chunk)
+        arena_free(&chunk->text);
+    free(chunk);
+}
+
+void store_destroy(struct store *store)
+{
+    if (!store)
+        return;
+    store->has_failed = true; /* So that the worker skips what it still has. */
+    worker_destroy(store->worker);
+    for (struct table_state *state = store->tables; state < store->tables + store->schema->table_count; state++) {
+        if (!state->expects_updates)
+            chunk_free(state->filling);
+        for (size_t i = 0; i < RECENT_CHUNKS; i++)
+            chunk_free(state->recent[i]);
+        for (struct chunk *chunk = state->spare, *next; chunk; chunk = next) {
+            next = chunk->next_spare;
+            chunk_free(chunk);
+        }
+    }
+    close_database(store);
+    loader_destroy(store->loader);
+    tuples_destroy(store->late_updates);
+    buffer_free(&store->repaired);
+    error_free(store->error);
+    free(store->path);
+    free(store);
+}
+
+static void write_chunk(void *argument)
+{
+    struct chunk *chunk = argument;
+    struct table_state *state = chunk->owner;
+    struct store *store = state->store;
+    const char *rows = (const char *)chunk->rows;
+    if (!store->has_failed)
+        keep_error(store, store->loader ? loader_append(store->loader, (size_t)(state - store->tables), rows, chunk->count)
+                                        : sql_insert(store->db, state->table, chunk->first_id, rows, chunk->count));
+    arena_reset(&chunk->text);
+    chunk->next_spare = state->spare;
+    while (!atomic_compare_exchange_weak(&state->spare, &chunk->next_spare, chunk)) {
+    }
+}
+
+static void send(struct store *store, struct chunk **chunk)
+{
+    if (*chunk)
+        worker_give(store->worker, write_chunk, *chunk);
+    *chunk = NULL;
+}
+
+static struct chunk **recent_slot(struct table_state *state, row_id id)
+{
+    return &state->recent[(uint64_t)id / CHUNK_ROWS % RECENT_CHUNKS];
+}
+
+static struct chunk *start_chunk(struct table_state *state)
+{
+    struct chunk **slot = state->expects_updates ? recent_slot(state, state->row_count) : &state->filling;
+    send(state->store, slot);
+
+    struct chunk *chunk = state->spare;
+    while (chunk && !atomic_compare_exchange_weak(&state->spare, &chunk, chunk->next_spare)) {
+    }
+    if (!chunk) {
+        chunk = xmalloc(sizeof *chunk + CHUNK_ROWS * state->table->row_size);
+        *chunk = (struct chunk){.owner = state};
+    }
+    chunk->first_id = state->row_count;
+    chunk->count = 0;
+    return *slot = state->filling = chunk;
+}
+
+static void keep_text(struct table_state *state, char *row)
+{
+    struct buffer *repaired = &state->store->repaired;
+    for (size_t i = 0; i < state->table->column_count; i++) {
+        if (state->table->columns[i].type != CELL_TEXT)
+            continue;
+        struct str *text = (struct str *)(row + state->table->columns[i].offset);
+        if (UNLIKELY(!utf8_is_valid(*text))) {
+            repaired->size = 0;
+            utf8_append_repaired(repaired, *text, UTF8_REPLACEMENT);
+            *text = buffer_str(repaired);
+        }
+        if (UNLIKELY(text->size > STORE_MAX_TEXT)) {
+            worker_wait(state->store->worker);
+            keep_error(state->store, error_new("a value of %s.%s is longer than the limit of %zu MiB", state->table->name,
+                                               state->table->columns[i].name, STORE_MAX_TEXT / MIB));
+            *text = STR("");
+        }
+        *text = arena_copy(&state->filling->text, *text);
+    }
+    if (state->filling->text.size > CHUNK_TEXT && !state->expects_updates)
+        send(state->store, &state->filling);
+}
+
+static inline void *append(struct store *store, size_t table, size_t row_size)
+{
+    struct table_state *state = &store->tables[table];
+    struct chunk *chunk = state->filling;
+    if (UNLIKELY(!chunk || chunk->count == CHUNK_ROWS))
+        chunk = start_chunk(state);
+    state->row_count++;
+    return (char *)chunk->rows + chunk->count++ * row_size;
+}
+
+row_id store_insert(struct store *store, size_t table, const void *row)
+{
+    struct table_state *state = &store->tables[table];
+    char *copy = memcpy(append(store, table, state->table->row_size), row, state->table->row_size);
+    if (state->table->has_text)
+        keep_text(state, copy);
+    return state->row_count - 1;
+}
+
+void store_expect_updates(struct store *store, size_t table)
+{
+    struct table_state *state = &store->tables[table];
+    if (!state->row_count)
+        state->expects_updates = true;
+}
+
+void store_update(struct store *store, size_t table, row_id id, size_t offset, int64_t value)
+{
+    struct table_state *state = &store->tables[table];
+    struct chunk *chunk = state->expects_updates ? *recent_slot(state, id) : state->filling;
+    if (LIKELY(chunk && id >= chunk->first_id))
+        *(int64_t *)((char *)chunk->rows + (size_t)(id - chunk->first_id) * state->table->row_size + offset) = value;
+    else
+        tuples_add(store->late_updates, (const int64_t[]){(int64_t)table, (int64_t)offset, id, value});
+}
+
+int64_t store_row_count(const struct store *store, size_t table)
+{
+    return store->tables[table].row_count;
+}
+
+void store_replace(struct store *store, size_t table)
+{
+    worker_wait(store->worker);
+    keep_error(store, sql_run(store->db, "DELETE FROM \"%w\"", store->schema->tables[table].name));
+}
+
+struct error *store_check(struct store *store)
+{
+    if (LIKELY(!store->has_failed))
+        return NULL;
+    worker_wait(store->worker);
+    return error_new("%s", store->error->message);
+}
+
+static void send_rest(struct table_state *state)
+{
+    /* Oldest first. */
+    for (row_id i = 1; state->expects_updates && i <= RECENT_CHUNKS; i++)
+        send(state->store, recent_slot(state, state->row_count - 1 + i * CHUNK_ROWS));
+    if (state->expects_updates)
+        state->filling = NULL;
+    send(state->store, &state->filling);
+}
+
+static struct error *write_statistics(struct store *store)
+{
+    if (store->method == STORE_BULK)
+        return loader_write_statistics(store->loader, store->db);
+    for (size_t t = 0; t < store->schema->table_count; t++)
+        if (store->tables[t].row_count)
+            TRY(sql_run(store->db, "ANALYZE \"%w\"", store->schema->tables[t].name));
+    return NULL;
+}
+
+struct error *store_finish(struct store *store)
+{
+    for (size_t t = 0; t < store->schema->table_count; t++)
+        send_rest(&store->tables[t]);
+    worker_wait(store->worker);
+    TRY(store_check(store));
+    if (store->loader) {
+        TRY(loader_finish(store->loader));
+        TRY(sql_open(store->path, &store->db));
+    }
+    TRY(sql_update(store->db, store->schema, store->late_updates));
+    TRY(write_statistics(store));
+    TRY(sql_commit(store->db));
+    close_database(store);
+    return NULL;
+}
