@@ -1,0 +1,202 @@
+#include "symbols/jitdump.h"
+
+#include "base/checked.h"
+#include "base/cursor.h"
+#include "model/jit.h"
+#include "model/stats.h"
+
+enum {
+    FLAG_CYCLES = 1,
+    REPEATED_FILE = '\xff',
+
+    /*
+     * V8 fills the header's unused field so. It gives lines their addresses in the ELF file that `perf inject` would
+     * make, where the code follows a header.
+     */
+    V8_LINE_BIAS = 0x40,
+};
+#define V8_PADDING 0xdeadbeefu
+
+/* No more of a record is looked at. What a load has beyond its name is machine code. */
+#define MAX_LOAD_SIZE (64 * KIB)
+#define MAX_DEBUG_INFO_SIZE (64 * MIB)
+
+static const struct stat_kind records_damaged = {"jitdump_records_damaged", STAT_ERROR,
+                                                 "records of a jitdump file that could not be decoded", false};
+static const struct stat_kind files_cut = {"jitdump_files_cut", STAT_NOTICE,
+                                           "jitdump files that end in the middle of a record", false};
+static const struct stat_kind files_unaligned = {
+    "jitdump_files_on_other_clock", STAT_NOTICE,
+    "jitdump files whose times could only be estimated, or not used; record with perf record -k mono", false};
+
+struct header {
+    bool big_endian;
+    uint32_t size, padding, pid;
+    uint64_t flags;
+};
+
+struct dump {
+    struct model *model;
+    struct header header;
+    row_id upid;
+    struct jit_clock clock;
+    int64_t opened_ts;
+    int64_t first_time; /* Of the first record that the clock failed on, or NONE. */
+    struct map code_of_index;
+
+    /* The lines for the next load, with the text that they point into. */
+    uint64_t lines_address;
+    VEC(struct jit_line) lines;
+    struct buffer debug_info;
+};
+
+static bool parse_header(struct str head, struct header *header)
+{
+    struct cursor cursor = cursor_over(head, false);
+    uint32_t magic = cursor_u32(&cursor);
+    header->big_endian = cursor.big_endian = magic == __builtin_bswap32(JITDUMP_MAGIC);
+    cursor_u32(&cursor); /* The version. */
+    header->size = cursor_u32(&cursor);
+    cursor_u32(&cursor); /* The ELF machine. */
+    header->padding = cursor_u32(&cursor);
+    header->pid = cursor_u32(&cursor);
+    cursor_u64(&cursor); /* A time, on whatever clock the writer likes. */
+    header->flags = cursor_u64(&cursor);
+    return (magic == JITDUMP_MAGIC || header->big_endian) && !cursor.failed && header->size >= JITDUMP_HEADER_SIZE;
+}
+
+int64_t jitdump_pid(struct str head)
+{
+    struct header header;
+    return parse_header(head, &header) ? header.pid : NONE;
+}
+
+/* An estimate is never late, since no record is older than the mapping. A time of 0 means "from the start". */
+static int64_t timestamp(struct dump *dump, uint64_t time)
+{
+    bool is_cycles = dump->header.flags & FLAG_CYCLES;
+    int64_t ts;
+    if (!time || time > INT64_MAX)
+        return NONE;
+    if (dump->clock.to_ts && dump->clock.to_ts(dump->clock.state, time, is_cycles, &ts))
+        return ts;
+    if (dump->first_time == NONE) {
+        dump->first_time = (int64_t)time;
+        stats_count(dump->model->stats, &files_unaligned);
+    }
+    if (is_cycles || dump->opened_ts == NONE)
+        return NONE;
+    return saturating_add(dump->opened_ts, (int64_t)time - dump->first_time);
+}
+
+static bool read_load(struct dump *dump, struct cursor *body, int64_t ts)
+{
+    cursor_skip(body, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* The pid, the tid and a second address. */
+    struct jit_code code = {.upid = dump->upid, .ts = ts};
+    code.start = cursor_u64(body);
+    code.size = cursor_u64(body);
+    uint64_t index = cursor_u64(body);
+    if (body->failed)
+        return false;
+    code.name = str_until(cursor_rest(body), '\0');
+    if (dump->lines_address == code.start) {
+        code.lines = dump->lines.items;
+        code.line_count = dump->lines.count;
+    }
+    map_set(&dump->code_of_index, index, jit_load(dump->model->jit, &code));
+    if (code.line_count)
+        dump->lines.count = 0;
+    return true;
+}
+
+static bool read_move(struct dump *dump, struct cursor *body, int64_t ts)
+{
+    cursor_skip(body, 2 * sizeof(uint32_t) + 2 * sizeof(uint64_t)); /* As in a load, and the old address. */
+    uint64_t to = cursor_u64(body), size = cursor_u64(body), index = cursor_u64(body);
+    row_id code = map_get(&dump->code_of_index, index);
+    if (body->failed || code == NONE)
+        return false;
+    map_set(&dump->code_of_index, index, jit_move(dump->model->jit, code, ts, to, size));
+    return true;
+}
+
+static bool read_debug_info(struct dump *dump, struct cursor *record)
+{
+    dump->debug_info.size = dump->lines.count = 0;
+    buffer_append(&dump->debug_info, cursor_rest(record));
+    struct cursor body = cursor_over(buffer_str(&dump->debug_info), record->big_endian);
+    dump->lines_address = cursor_u64(&body);
+    uint64_t base = dump->lines_address + (dump->header.padding == V8_PADDING ? V8_LINE_BIAS : 0);
+    struct str file = STR_NULL;
+    for (uint64_t count = cursor_u64(&body); count && !body.failed; count--) {
+        uint64_t offset = cursor_u64(&body) - base;
+        int32_t number = (int32_t)cursor_u32(&body);
+        cursor_u32(&body); /* The column. */
+        struct str name = cursor_cstr(&body);
+        if (name.size != 1 || name.data[0] != REPEATED_FILE)
+            file = name;
+        if (!body.failed && offset <= UINT32_MAX)
+            VEC_PUSH(&dump->lines, (struct jit_line){(uint32_t)offset, number, file});
+    }
+    return !body.failed;
+}
+
+static bool read_record(struct dump *dump, struct str bytes)
+{
+    struct cursor record = cursor_over(bytes, dump->header.big_endian);
+    uint32_t type = cursor_u32(&record);
+    cursor_u32(&record);
+    int64_t ts = timestamp(dump, cursor_u64(&record));
+    switch (type) {
+    case JITDUMP_LOAD:
+        return read_load(dump, &record, ts);
+    case JITDUMP_MOVE:
+        return read_move(dump, &record, ts);
+    case JITDUMP_DEBUG_INFO:
+        return read_debug_info(dump, &record);
+    default:
+        return true;
+    }
+}
+
+static struct error *read_records(struct dump *dump, struct stream *stream)
+{
+    struct stats *stats = dump->model->stats;
+    for (;;) {
+        struct str ahead;
+        TRY(stream_peek(stream, JITDUMP_RECORD_HEADER_SIZE, &ahead));
+        if (!ahead.size)
+            return NULL;
+        struct cursor head = cursor_over(ahead, dump->header.big_endian);
+        uint32_t type = cursor_u32(&head), size = cursor_u32(&head);
+        if (!head.failed && size < JITDUMP_RECORD_HEADER_SIZE) {
+            stats_count(stats, &records_damaged);
+            return NULL;
+        }
+        size_t wanted = MIN(size, type == JITDUMP_DEBUG_INFO ? MAX_DEBUG_INFO_SIZE : MAX_LOAD_SIZE);
+        TRY(stream_peek(stream, wanted, &ahead));
+        if (head.failed || ahead.size < wanted) {
+            stats_count(stats, &files_cut);
+            return NULL;
+        }
+        if (!read_record(dump, str_take(ahead, wanted)))
+            stats_count(stats, &records_damaged);
+        TRY(stream_skip(stream, size));
+    }
+}
+
+struct error *jitdump_read(struct model *model, struct stream *stream, row_id upid, struct jit_clock clock,
+                           int64_t opened_ts)
+{
+    struct dump dump = {.model = model, .upid = upid, .clock = clock, .opened_ts = opened_ts, .first_time = NONE};
+    struct str head;
+    TRY(stream_peek(stream, JITDUMP_HEADER_SIZE, &head));
+    if (!parse_header(head, &dump.header))
+        return error_new("not a jitdump file");
+    TRY(stream_skip(stream, dump.header.size));
+    struct error *error = read_records(&dump, stream);
+    map_free(&dump.code_of_index);
+    VEC_FREE(&dump.lines);
+    buffer_free(&dump.debug_info);
+    return error;
+}
