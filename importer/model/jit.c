@@ -1,5 +1,6 @@
 #include "model/jit.h"
 
+#include "base/arena.h"
 #include "base/ranges.h"
 #include "model/model.h"
 #include "model/stacks.h"

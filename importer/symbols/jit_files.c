@@ -5,6 +5,7 @@
 #include "symbols/locator.h"
 #include "symbols/perf_map.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
