@@ -16,7 +16,7 @@ CREATE TABLE _slice (
   thread_instruction_delta INTEGER,
   self_dur INTEGER AS (CASE WHEN dur >= 0 THEN dur - children_dur END)
 );
-CREATE INDEX _slice_by_track ON _slice (track_id, ts);
+CREATE INDEX _slice_by_track ON _slice (track_id);
 
 CREATE VIEW slice AS SELECT
   -- A named stretch of time on a track.

@@ -7,7 +7,7 @@ CREATE TABLE counter (
   arg_set_id INTEGER,                               -- joins args
   dur INTEGER NOT NULL                              -- until the track's next value, or the end of the trace
 );
-CREATE INDEX _counter_by_track ON counter (track_id, ts);
+CREATE INDEX _counter_by_track ON counter (track_id);
 
 CREATE VIEW counters AS SELECT
   -- `counter` in time order, with the name and unit of each value's track.

@@ -43,7 +43,6 @@ CREATE TABLE _sample (
   execution_context_id INTEGER AS (CASE WHEN coalesce(cpu, mode) IS NOT NULL
                                    THEN coalesce(cpu + 1, 0) * 8 + coalesce(mode, 0) END)
 );
-CREATE INDEX _sample_by_thread ON _sample (utid, ts) WHERE utid IS NOT NULL;
 
 CREATE VIEW sample AS SELECT
   -- Every sample of every profiler. What the format does not record is NULL.

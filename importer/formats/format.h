@@ -18,14 +18,13 @@
 struct format_options {
     bool no_ftrace_raw;
     const char *ark_layout;       /* As given, or NULL to find it from the content. */
-    const char *const *jit_files; /* Perf maps and jitdumps. */
-    size_t jit_file_count;
 };
 
 /* It lasts, with all that it points to, until the reader is closed. */
 struct format_input {
     struct model *model;
     struct symbols *symbols;
+    struct jit_files *jit_files;
     const struct format_options *options;
     struct stream *stream;
     const char *path;      /* Of the file, or of the directory whose `data` file this is; NULL for a pipe or a member. */

@@ -15,5 +15,5 @@ struct merge_input {
 /* Fills each input's time map. Fails, naming the cure, if an input's clock cannot be related to the timeline's. */
 MUST_CHECK struct error *merge_relate_clocks(struct merge_input *inputs, size_t count);
 
-/* Runs every reader to its end. Errors name the input. */
-MUST_CHECK struct error *merge_run(struct merge_input *inputs, size_t count);
+/* Runs every reader to its end. `tick`, unless it is NULL, is called many times a second. Errors name the input. */
+MUST_CHECK struct error *merge_run(struct merge_input *inputs, size_t count, void (*tick)(void *state), void *state);

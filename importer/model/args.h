@@ -15,6 +15,9 @@ typedef uint32_t arg_key;
 /* The parent of keys at the top: its child "a" is the key "a". */
 #define ARG_KEY_ROOT ((arg_key)0)
 
+/* A longer key is cut here, and counted. */
+#define ARG_KEY_MAX_SIZE (4 * KIB)
+
 /* The numbers are those of `_arg.type`. */
 enum arg_type {
     ARG_INT,
@@ -107,3 +110,6 @@ void args_move(struct arg_list *to, struct arg_list *from);
  * Where a key comes twice the later value replaces the earlier.
  */
 row_id args_commit(struct args *args, struct arg_list *list);
+
+/* The same, but the list keeps its args. */
+row_id args_store(struct args *args, struct arg_list *list);

@@ -1,4 +1,7 @@
-/* The values of counter tracks, each with the time that it holds for. A track's values come in time order. */
+/*
+ * The values of counter tracks, each with the time that it holds for. A track's values come in time order.
+ * Of the values before the window, each track keeps its last.
+ */
 #pragma once
 
 #include "model/tracks.h"

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "model/timeline.h"
 #include "store/store.h"
 
@@ -26,10 +27,14 @@ struct model {
     struct counters *counters;
     struct sched *sched;
     struct mappings *mappings;
+    struct address_spaces *address_spaces;
     struct stacks *stacks;
     struct jit *jit;
     struct samples *samples;
     struct summaries *summaries;
+
+    VEC(struct trace_file_row) trace_files;
+    struct arena arena;
 };
 
 /* Creates the modules in the order above. The store and the workspace must outlive the model. */

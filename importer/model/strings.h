@@ -24,3 +24,6 @@ string_id strings_constant(struct strings *strings, const char *text);
 
 /* The text is followed by a NUL, and lasts as long as the model. STRING_NULL gives STR_NULL. */
 struct str strings_get(const struct strings *strings, string_id id);
+
+/* For text that is stored elsewhere: cuts it at STRING_MAX_SIZE, and counts that. */
+struct str strings_limit(struct strings *strings, struct str text);

@@ -10,7 +10,11 @@ struct time_map {
 
 struct time_step {
     int64_t from, offset;
+    int64_t floor; /* The latest result of the steps before, so that time cannot run back where the offset falls. */
 };
+
+/* A step that is not later than the last is ignored. */
+void time_map_add(struct time_map *map, int64_t from, int64_t offset);
 
 int64_t time_map_search(const struct time_map *map, int64_t ts);
 

@@ -25,8 +25,10 @@ enum timeline_phase {
 struct timeline {
     struct window asked;
     enum timeline_phase phase;
+    int64_t first_ts;
     int64_t from, to;         /* The window as timestamps. Until it has opened, `to` is INT64_MIN. */
     int64_t start_ts, end_ts; /* Of the rows so far; start_ts > end_ts while there are none. */
+    int64_t latest_unwanted;  /* The latest time of an event outside the window. */
     VEC(struct timeline_hook) hooks;
 };
 
@@ -76,3 +78,6 @@ static inline bool timeline_admit(struct timeline *timeline, int64_t ts)
 
 /* trace_bounds.end_ts, once every event is in: one past the start if all are at one instant. */
 int64_t timeline_end(const struct timeline *timeline);
+
+/* The same for the whole trace, whatever the window. */
+int64_t timeline_uncut_end(const struct timeline *timeline);

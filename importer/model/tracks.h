@@ -89,8 +89,10 @@ track_id tracks_intern_lane(struct tracks *tracks, const struct track_blueprint 
 struct track *tracks_get(struct tracks *tracks, track_id track);
 const struct track_blueprint *tracks_blueprint(const struct tracks *tracks, track_id track);
 
-/* The value of the track's utid dimension, or NONE. */
+/* The value of the track's dimension of that kind, or NONE. */
 row_id tracks_utid(const struct tracks *tracks, track_id track);
+row_id tracks_upid(const struct tracks *tracks, track_id track);
+
 size_t tracks_count(const struct tracks *tracks);
 
 /* The bytes that identify a blueprint's track, written to `key`. */

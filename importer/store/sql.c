@@ -5,6 +5,9 @@
 
 #include <stdarg.h>
 
+/* The file is private to this import, which holds a lock of its own on it. On NFS the two would clash. */
+#define VFS_WITHOUT_LOCKS "unix-none"
+
 static struct error *failure(sqlite3 *db)
 {
     int code = sqlite3_errcode(db), cause = sqlite3_system_errno(db);
@@ -50,7 +53,7 @@ struct error *sql_open(const char *path, sqlite3 **db)
 {
     /* SQLite may be built to take any name that starts with "file:" as a URI. */
     AUTO_FREE char *name = xasprintf("%s%s", *path == '/' ? "" : "./", path);
-    if (sqlite3_open_v2(name, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
+    if (sqlite3_open_v2(name, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, VFS_WITHOUT_LOCKS))
         return failure(*db);
     /* A database that is amended may be a stranger's. */
     sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);

@@ -1,0 +1,133 @@
+/*
+ * The timeline is on the clock of one input: the first on BOOTTIME, or else on another clock of the system. Each other
+ * input joins it by being on the same clock, or through clock snapshots: its own, and those of one more input.
+ */
+#include "base/checked.h"
+#include "input/merge.h"
+#include "model/clocks.h"
+
+static clock_id clock_of(const struct merge_input *input)
+{
+    return clocks_trace_clock(input->input->clocks);
+}
+
+/* Whether an id means the same in every input. */
+static bool is_shared(clock_id clock)
+{
+    return clock != CLOCK_ID_UNKNOWN && clock < CLOCK_ID_FIRST_CUSTOM;
+}
+
+static bool needs_clock(const struct merge_input *input)
+{
+    return !input->format->has_no_times && input->clock_offset == NONE;
+}
+
+/* How well an input would serve as the timeline. */
+static int rank(const struct merge_input *input)
+{
+    if (!needs_clock(input))
+        return 0;
+    clock_id clock = clock_of(input);
+    return clock == CLOCK_ID_BOOTTIME ? 3 : is_shared(clock) && clock != CLOCK_ID_PERF ? 2 : 1;
+}
+
+/* A way from an input's clock to the timeline's: to `via` by one input's snapshots, and on by another's. */
+struct route {
+    clock_id from, via, to;
+    struct clocks *first, *second;
+    struct clocks *target; /* Of the input whose clock `to` is. */
+};
+
+static bool convert(struct clocks *clocks, clock_id from, clock_id to, int64_t *ns)
+{
+    return from == to || clocks_convert(clocks, from, to, *ns, ns) == CLOCK_CONVERTED;
+}
+
+static bool follow(const struct route *route, int64_t *ns)
+{
+    return convert(route->first, route->from, route->via, ns) && convert(route->second, route->via, route->to, ns);
+}
+
+/* Wall clocks are set and slewed, and coarse ones lag, so they come last. */
+static bool find_route(struct route *route, struct merge_input *inputs, size_t count)
+{
+    const clock_id vias[] = {route->to, route->from, CLOCK_ID_BOOTTIME, CLOCK_ID_MONOTONIC, CLOCK_ID_MONOTONIC_RAW,
+                             CLOCK_ID_REALTIME};
+    for (size_t v = 0; v < COUNT_OF(vias); v++) {
+        route->via = vias[v];
+        for (size_t i = 0; i < count && is_shared(route->via); i++) {
+            int64_t ns = 0;
+            route->second = inputs[i].input->clocks;
+            if ((is_shared(route->to) || route->second == route->target) && follow(route, &ns))
+                return true;
+        }
+    }
+    return false;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+struct times {
+    VEC(int64_t) at;
+};
+
+static void add_snapshot_times(struct times *times, const struct route *route, const struct clocks *clocks,
+                               clock_id clock)
+{
+    for (size_t i = 0; i < clocks_snapshot_count(clocks); i++) {
+        struct clock_reading readings[CLOCKS_MAX_READINGS];
+        for (size_t r = 0, count = clocks_snapshot(clocks, i, readings); r < count; r++)
+            if (readings[r].clock == clock && convert(route->first, clock, route->from, &readings[r].value))
+                VEC_PUSH(&times->at, readings[r].value);
+    }
+}
+
+/* The offset can change only where a snapshot was taken. */
+static void map_route(struct time_map *map, const struct route *route)
+{
+    struct times times = {0};
+    VEC_PUSH(&times.at, 0);
+    add_snapshot_times(&times, route, route->first, route->from);
+    add_snapshot_times(&times, route, route->second, route->via);
+    VEC_SORT(&times.at, by_value);
+    VEC_FOR_EACH(from, &times.at) {
+        int64_t to = *from;
+        if (follow(route, &to))
+            time_map_add(map, *from, wrapping_sub(to, *from));
+    }
+    VEC_FREE(&times.at);
+}
+
+static struct error *relate(struct merge_input *input, const struct merge_input *base, struct merge_input *inputs,
+                            size_t count)
+{
+    struct route route = {
+        .from = clock_of(input), .to = clock_of(base), .first = input->input->clocks, .target = base->input->clocks};
+    if (route.from == route.to && is_shared(route.from))
+        return NULL;
+    if (route.from != route.to && find_route(&route, inputs, count)) {
+        map_route(&input->input->time_map, &route);
+        return NULL;
+    }
+    return error_new("%s: nothing relates its clock to that of %s; record with `perf record -k mono`, or give "
+                     "--clock-offset %s=NS",
+                     input->name, base->name, input->name);
+}
+
+struct error *merge_relate_clocks(struct merge_input *inputs, size_t count)
+{
+    struct merge_input *base = inputs;
+    for (struct merge_input *input = inputs; input < inputs + count; input++)
+        if (rank(input) > rank(base))
+            base = input;
+    for (struct merge_input *input = inputs; input < inputs + count; input++) {
+        if (input->clock_offset != NONE)
+            time_map_add(&input->input->time_map, 0, input->clock_offset);
+        else if (input != base && needs_clock(input))
+            TRY(relate(input, base, inputs, count));
+    }
+    return NULL;
+}

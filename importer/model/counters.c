@@ -1,0 +1,163 @@
+/*
+ * A value lasts until its track's next, so a track's values must be seen in order. Some values of a process's tracks name
+ * only a thread, whose process may be known only at the end. So all values of such tracks wait until then, in a queue
+ * that spills.
+ */
+#include "model/counters.h"
+
+#include "base/checked.h"
+#include "base/tuples.h"
+#include "model/summaries.h"
+#include "model/threads.h"
+
+struct value {
+    int64_t ts;
+    double value;
+    row_id arg_set;
+};
+
+enum counter_state {
+    COUNTER_UNSEEN,
+    COUNTER_IDLE,    /* Its latest value, if any, needs nothing more. */
+    COUNTER_HELD,    /* That is before the window, and gets a row if no other follows before it. */
+    COUNTER_WRITTEN, /* That has a row, which still lacks its duration. */
+};
+
+struct counter {
+    enum counter_state state;
+    bool is_of_process;
+    struct value latest;
+    row_id row;
+};
+
+/* A tuple in the queue. */
+struct queued {
+    int64_t kind;  /* A position in `kinds`, or NONE if the owner is a track. */
+    int64_t owner; /* A utid or a track. */
+    int64_t dimension;
+    struct value value;
+};
+
+enum { QUEUED_WIDTH = sizeof(struct queued) / sizeof(int64_t) };
+
+struct counters {
+    struct model *model;
+    VEC(struct counter) tracks;
+    struct tuples *queue;
+    VEC(const struct process_counter *) kinds;
+};
+
+struct counters *counters_create(struct model *model)
+{
+    struct counters *counters = NEW(struct counters);
+    counters->model = model;
+    counters->queue = tuples_create(model->workspace, QUEUED_WIDTH, 0);
+    store_expect_updates(model->store, TABLE_COUNTER);
+    return counters;
+}
+
+void counters_destroy(struct counters *counters)
+{
+    VEC_FREE(&counters->tracks);
+    tuples_destroy(counters->queue);
+    VEC_FREE(&counters->kinds);
+    free(counters);
+}
+
+static struct counter *counter_of(struct counters *counters, track_id track)
+{
+    VEC_EXTEND_TO(&counters->tracks, (size_t)track + 1);
+    struct counter *counter = &counters->tracks.items[track];
+    if (UNLIKELY(counter->state == COUNTER_UNSEEN)) {
+        counter->state = COUNTER_IDLE;
+        counter->is_of_process = tracks_upid(counters->model->tracks, track) != NONE;
+    }
+    return counter;
+}
+
+static void write_latest(struct counters *counters, struct counter *counter)
+{
+    const struct value *value = &counter->latest;
+    counter->row = INSERT(counters->model->store, counter, .ts = value->ts, .track_id = counter - counters->tracks.items,
+                          .value = value->value, .arg_set_id = value->arg_set);
+    counter->state = COUNTER_WRITTEN;
+    timeline_cover(&counters->model->timeline, value->ts);
+}
+
+static void end_latest(struct counters *counters, struct counter *counter, int64_t ts)
+{
+    if (counter->state == COUNTER_HELD)
+        write_latest(counters, counter);
+    if (counter->state != COUNTER_WRITTEN)
+        return;
+    int64_t dur = ts > counter->latest.ts ? saturating_add(ts, -counter->latest.ts) : 0;
+    UPDATE(counters->model->store, counter, counter->row, dur, dur);
+    summaries_counter_finished(counters->model->summaries,
+                               &(struct finished_counter){counter - counters->tracks.items, dur, counter->latest.value});
+    counter->state = COUNTER_IDLE;
+}
+
+static void set_value(struct counters *counters, struct counter *counter, struct value value)
+{
+    struct timeline *timeline = &counters->model->timeline;
+    bool is_wanted = timeline_wants(timeline, value.ts);
+    if (LIKELY(value.ts >= timeline->from))
+        end_latest(counters, counter, value.ts);
+    else
+        counter->state = COUNTER_HELD;
+    counter->latest = value;
+    if (LIKELY(is_wanted))
+        write_latest(counters, counter);
+}
+
+static void enqueue(struct counters *counters, struct queued queued)
+{
+    int64_t tuple[QUEUED_WIDTH];
+    timeline_wants(&counters->model->timeline, queued.value.ts);
+    tuples_add(counters->queue, memcpy(tuple, &queued, sizeof queued));
+}
+
+void counters_add_with_args(struct counters *counters, track_id track, int64_t ts, double number, struct arg_list *args)
+{
+    struct counter *counter = counter_of(counters, track);
+    struct value value = {ts, number, args ? args_commit(counters->model->args, args) : NONE};
+    if (counter->is_of_process)
+        enqueue(counters, (struct queued){NONE, track, 0, value});
+    else
+        set_value(counters, counter, value);
+}
+
+void counters_add_for_process_of(struct counters *counters, const struct process_counter *kind, row_id utid,
+                                 int64_t dimension, int64_t ts, double value)
+{
+    size_t position = 0;
+    while (position < counters->kinds.count && counters->kinds.items[position] != kind)
+        position++;
+    if (position == counters->kinds.count)
+        VEC_PUSH(&counters->kinds, kind);
+    enqueue(counters, (struct queued){(int64_t)position, utid, dimension, {ts, value, NONE}});
+}
+
+static track_id track_of(struct counters *counters, const struct queued *queued)
+{
+    if (queued->kind == NONE)
+        return queued->owner;
+    const struct process_counter *kind = counters->kinds.items[queued->kind];
+    row_id upid = threads_upid(counters->model->threads, queued->owner);
+    return tracks_intern(counters->model->tracks, upid == NONE ? kind->of_thread : kind->of_process,
+                         DIMENSIONS(upid == NONE ? queued->owner : upid, queued->dimension));
+}
+
+struct error *counters_finish(struct counters *counters)
+{
+    for (const int64_t *tuple; (tuple = tuples_next(counters->queue));) {
+        struct queued queued;
+        memcpy(&queued, tuple, sizeof queued);
+        set_value(counters, counter_of(counters, track_of(counters, &queued)), queued.value);
+    }
+    const struct timeline *timeline = &counters->model->timeline;
+    if (timeline->phase == TIMELINE_WINDOW_OPENED)
+        VEC_FOR_EACH(counter, &counters->tracks)
+            end_latest(counters, counter, timeline_uncut_end(timeline));
+    return tuples_check(counters->queue);
+}

@@ -1,0 +1,177 @@
+#include "model/samples.h"
+
+#include "base/checked.h"
+#include "base/interner.h"
+#include "model/cpus.h"
+#include "model/summaries.h"
+
+/* `_sample.execution_context_id` is (cpu + 1) * this + mode. */
+enum { MODES_PER_CPU = 8 };
+
+static const char *const mode_names[MODES_PER_CPU] = {
+    [CPU_MODE_UNKNOWN] = "unknown",       [CPU_MODE_USER] = "user",
+    [CPU_MODE_KERNEL] = "kernel",         [CPU_MODE_HYPERVISOR] = "hypervisor",
+    [CPU_MODE_GUEST_KERNEL] = "guest_kernel", [CPU_MODE_GUEST_USER] = "guest_user",
+};
+
+struct event {
+    string_id name, unit, source;
+    bool has_samples;
+};
+
+struct departure {
+    int64_t ts;
+    row_id callsite;
+    bool is_away;
+};
+
+struct samples {
+    struct model *model;
+    VEC(struct event) events;
+    struct interner event_keys;
+    VEC(row_id) keyed_events; /* By number in `event_keys`. */
+    row_id default_event;
+    VEC(struct departure) departures; /* By utid. */
+    VEC(bool) contexts;               /* Whether each execution context has been used. */
+};
+
+struct samples *samples_create(struct model *model)
+{
+    struct samples *samples = NEW(struct samples);
+    samples->model = model;
+    samples->default_event = NONE;
+    return samples;
+}
+
+void samples_destroy(struct samples *samples)
+{
+    VEC_FREE(&samples->events);
+    interner_free(&samples->event_keys);
+    VEC_FREE(&samples->keyed_events);
+    VEC_FREE(&samples->departures);
+    VEC_FREE(&samples->contexts);
+    free(samples);
+}
+
+static struct event event_of(struct samples *samples, struct str name, struct str unit, struct str source)
+{
+    struct strings *strings = samples->model->strings;
+    struct event event = {.name = strings_intern(strings, name.data ? name : STR(""))};
+    event.unit = strings_intern(strings, unit);
+    event.source = strings_intern(strings, source.data ? source : STR(""));
+    return event;
+}
+
+static row_id declare(struct samples *samples, struct event event, bool may_repeat)
+{
+    bool is_new;
+    uint32_t number = interner_add(&samples->event_keys, INT_KEY(event.name, event.unit, event.source), &is_new);
+    if (!is_new && !may_repeat)
+        return samples->keyed_events.items[number];
+    row_id id = (row_id)samples->events.count;
+    VEC_PUSH(&samples->events, event);
+    if (is_new)
+        VEC_PUSH(&samples->keyed_events, id);
+    return id;
+}
+
+row_id samples_event(struct samples *samples, struct str name, struct str unit, struct str source)
+{
+    return declare(samples, event_of(samples, name, unit, source), false);
+}
+
+row_id samples_new_event(struct samples *samples, struct str name, struct str unit, struct str source)
+{
+    return declare(samples, event_of(samples, name, unit, source), true);
+}
+
+void samples_rename_event(struct samples *samples, row_id event, struct str name)
+{
+    if (name.data)
+        samples->events.items[event].name = strings_intern(samples->model->strings, name);
+}
+
+void samples_set_default_event(struct samples *samples, row_id event)
+{
+    if (samples->default_event == NONE)
+        samples->default_event = event;
+}
+
+row_id samples_new_session(struct samples *samples, struct str source, struct str timebase_unit, struct str cmdline)
+{
+    return INSERT(samples->model->store, stack_sample_session, .source = source, .timebase_unit = timebase_unit,
+                  .cmdline = cmdline);
+}
+
+static void use_context(struct samples *samples, int64_t cpu, enum cpu_mode mode)
+{
+    if (cpu == NONE ? mode == CPU_MODE_NOT_RECORDED : !cpus_register(samples->model->cpus, cpu))
+        return;
+    size_t context = (cpu == NONE ? 0 : (size_t)cpu + 1) * MODES_PER_CPU + (size_t)MAX(mode, CPU_MODE_UNKNOWN);
+    VEC_EXTEND_TO(&samples->contexts, context + 1);
+    samples->contexts.items[context] = true;
+}
+
+row_id samples_add(struct samples *samples, const struct sample *sample)
+{
+    struct model *model = samples->model;
+    if (sample->ts != NONE && !timeline_admit(&model->timeline, sample->ts))
+        return NONE;
+    samples->events.items[sample->event].has_samples = true;
+    use_context(samples, sample->cpu, sample->mode);
+    summaries_sample(model->summaries, sample->event, sample->callsite, sample->utid, sample->weight);
+    return INSERT(model->store, sample, .ts = sample->ts, .utid = sample->utid, .event_id = sample->event,
+                  .weight = sample->weight, .callsite_id = sample->callsite,
+                  .mode = sample->mode == CPU_MODE_NOT_RECORDED ? NONE : sample->mode, .cpu = sample->cpu,
+                  .session_id = sample->session, .unwind_error_id = sample->unwind_error ? sample->unwind_error : NONE,
+                  .arg_set_id = sample->arg_set, .thread_status_id = sample->thread_status ? sample->thread_status : NONE,
+                  .priority = sample->process_priority);
+}
+
+void samples_add_off_cpu(struct samples *samples, int64_t ts, int64_t dur, row_id utid, row_id callsite)
+{
+    struct timeline *timeline = &samples->model->timeline;
+    int64_t end = saturating_add(ts, dur);
+    if (!timeline_wants(timeline, ts) && (timeline_is_past(timeline, ts) || end <= timeline->from))
+        return;
+    INSERT(samples->model->store, off_cpu_sample, .ts = ts, .dur = dur, .utid = utid, .callsite_id = callsite);
+}
+
+void samples_leave_cpu(struct samples *samples, int64_t ts, row_id utid, row_id callsite)
+{
+    VEC_EXTEND_TO(&samples->departures, (size_t)utid + 1);
+    samples->departures.items[utid] = (struct departure){ts, callsite, true};
+}
+
+void samples_resume(struct samples *samples, int64_t ts, row_id utid)
+{
+    if (LIKELY((size_t)utid >= samples->departures.count))
+        return;
+    struct departure *departure = &samples->departures.items[utid];
+    if (departure->is_away && ts >= departure->ts)
+        samples_add_off_cpu(samples, departure->ts, saturating_add(ts, -departure->ts), utid, departure->callsite);
+    departure->is_away = false;
+}
+
+static void write_events(struct samples *samples)
+{
+    struct model *model = samples->model;
+    VEC_FOR_EACH(event, &samples->events)
+        if (event->has_samples)
+            samples_set_default_event(samples, event - samples->events.items);
+    samples_set_default_event(samples, 0);
+    VEC_FOR_EACH(event, &samples->events)
+        INSERT(model->store, sample_event, .name = strings_get(model->strings, event->name),
+               .unit = strings_get(model->strings, event->unit), .source = strings_get(model->strings, event->source),
+               .is_default = event - samples->events.items == samples->default_event);
+}
+
+void samples_finish(struct samples *samples)
+{
+    write_events(samples);
+    for (int64_t id = 0; id < (int64_t)samples->contexts.count; id++)
+        if (samples->contexts.items[id])
+            INSERT(samples->model->store, stack_sample_execution_context, .id = id,
+                   .ucpu = id < MODES_PER_CPU ? NONE : id / MODES_PER_CPU - 1,
+                   .cpu_mode = str_from(mode_names[id % MODES_PER_CPU]));
+}

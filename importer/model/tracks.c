@@ -1,0 +1,211 @@
+#include "model/tracks.h"
+
+#include "base/interner.h"
+#include "model/cpus.h"
+
+#include <inttypes.h>
+
+static const struct track_blueprint thread_execution = {
+    .type = "thread_execution",
+    .holds = TRACK_SLICES,
+    .dimensions = {DIMENSION_UTID},
+};
+
+struct track_state {
+    struct track columns;
+    const struct track_blueprint *blueprint;
+    row_id utid;
+    row_id group;
+};
+
+/* A track's id is the number of its key: its type, its dimensions' values, and its lane if it is one. */
+struct tracks {
+    struct model *model;
+    struct interner keys;
+    VEC(struct track_state) states;
+    VEC(uint32_t) of_threads; /* By utid: the id of its own track plus one, or 0. */
+    struct buffer name;
+};
+
+struct tracks *tracks_create(struct model *model)
+{
+    struct tracks *tracks = NEW(struct tracks);
+    tracks->model = model;
+    return tracks;
+}
+
+void tracks_destroy(struct tracks *tracks)
+{
+    interner_free(&tracks->keys);
+    VEC_FREE(&tracks->states);
+    VEC_FREE(&tracks->of_threads);
+    buffer_free(&tracks->name);
+    free(tracks);
+}
+
+static size_t dimension_count(const struct track_blueprint *blueprint)
+{
+    size_t count = 0;
+    while (count < TRACK_MAX_DIMENSIONS && blueprint->dimensions[count].name)
+        count++;
+    return count;
+}
+
+struct str tracks_key(struct tracks *tracks, const struct track_blueprint *blueprint, const int64_t *dimensions,
+                      int64_t key[static TRACK_MAX_DIMENSIONS + 1])
+{
+    size_t count = dimensions ? dimension_count(blueprint) : 0;
+    key[0] = strings_constant(tracks->model->strings, blueprint->type);
+    for (size_t i = 0; i < count; i++)
+        key[1 + i] = dimensions[i];
+    return str_of(key, (1 + count) * sizeof *key);
+}
+
+static const int64_t *dimensions_of(const struct tracks *tracks, track_id track)
+{
+    return (const int64_t *)interner_key(&tracks->keys, (size_t)track).data + 1;
+}
+
+static int64_t dimension_of_type(const struct tracks *tracks, track_id track, enum dimension_type type)
+{
+    const struct track_blueprint *blueprint = tracks_blueprint(tracks, track);
+    for (size_t i = 0, count = dimension_count(blueprint); i < count; i++)
+        if (blueprint->dimensions[i].type == type)
+            return dimensions_of(tracks, track)[i];
+    return NONE;
+}
+
+static void append_dimension(struct tracks *tracks, track_id track, struct str name)
+{
+    const struct track_blueprint *blueprint = tracks_blueprint(tracks, track);
+    for (size_t i = 0, count = dimension_count(blueprint); i < count; i++) {
+        int64_t value = dimensions_of(tracks, track)[i];
+        if (!str_equal(str_from(blueprint->dimensions[i].name), name))
+            continue;
+        if (blueprint->dimensions[i].type == DIMENSION_TYPE_STRING)
+            buffer_append(&tracks->name, strings_get(tracks->model->strings, (string_id)value));
+        else
+            buffer_printf(&tracks->name, "%" PRId64, value);
+    }
+}
+
+static string_id compute_name(struct tracks *tracks, track_id track, const char *pattern)
+{
+    if (!pattern)
+        return STRING_NULL;
+    tracks->name.size = 0;
+    for (struct str rest = str_from(pattern); rest.data;) {
+        buffer_append(&tracks->name, str_split(&rest, '{'));
+        if (rest.data)
+            append_dimension(tracks, track, str_split(&rest, '}'));
+    }
+    return strings_intern(tracks->model->strings, buffer_str(&tracks->name));
+}
+
+static track_id intern(struct tracks *tracks, const struct track_blueprint *blueprint, struct str key, row_id group,
+                       bool *was_made)
+{
+    bool is_new;
+    track_id track = interner_add(&tracks->keys, key, &is_new);
+    if (was_made)
+        *was_made = is_new;
+    if (LIKELY(!is_new))
+        return track;
+
+    VEC_PUSH(&tracks->states, (struct track_state){.blueprint = blueprint, .group = group});
+    struct track_state *state = &VEC_LAST(&tracks->states);
+    state->utid = dimension_of_type(tracks, track, DIMENSION_TYPE_UTID);
+    state->columns = (struct track){.parent = NONE, .source_arg_set = NONE};
+    state->columns.name = compute_name(tracks, track, blueprint->name);
+    state->columns.unit = strings_constant(tracks->model->strings, blueprint->unit);
+    int64_t cpu = dimension_of_type(tracks, track, DIMENSION_TYPE_CPU);
+    if (cpu != NONE)
+        cpus_register(tracks->model->cpus, cpu);
+    return track;
+}
+
+track_id tracks_intern_new(struct tracks *tracks, const struct track_blueprint *blueprint, const int64_t *dimensions,
+                           bool *is_new)
+{
+    int64_t key[TRACK_MAX_DIMENSIONS + 1];
+    return intern(tracks, blueprint, tracks_key(tracks, blueprint, dimensions, key), NONE, is_new);
+}
+
+track_id tracks_intern_lane(struct tracks *tracks, const struct track_blueprint *blueprint, const int64_t *dimensions,
+                            row_id group, int64_t lane)
+{
+    int64_t key[TRACK_MAX_DIMENSIONS + 2];
+    size_t size = tracks_key(tracks, blueprint, dimensions, key).size;
+    key[size / sizeof *key] = lane;
+    return intern(tracks, blueprint, str_of(key, size + sizeof lane), group, NULL);
+}
+
+track_id tracks_of_thread(struct tracks *tracks, row_id utid)
+{
+    VEC_EXTEND_TO(&tracks->of_threads, (size_t)utid + 1);
+    uint32_t *id_after = &tracks->of_threads.items[utid];
+    if (UNLIKELY(!*id_after))
+        *id_after = (uint32_t)tracks_intern(tracks, &thread_execution, DIMENSIONS(utid)) + 1;
+    return *id_after - 1;
+}
+
+struct track *tracks_get(struct tracks *tracks, track_id track)
+{
+    return &tracks->states.items[track].columns;
+}
+
+const struct track_blueprint *tracks_blueprint(const struct tracks *tracks, track_id track)
+{
+    return tracks->states.items[track].blueprint;
+}
+
+row_id tracks_utid(const struct tracks *tracks, track_id track)
+{
+    return tracks->states.items[track].utid;
+}
+
+row_id tracks_upid(const struct tracks *tracks, track_id track)
+{
+    return dimension_of_type(tracks, track, DIMENSION_TYPE_UPID);
+}
+
+size_t tracks_count(const struct tracks *tracks)
+{
+    return tracks->states.count;
+}
+
+static row_id store_dimensions(struct tracks *tracks, track_id track, struct arg_list *list)
+{
+    struct args *args = tracks->model->args;
+    const struct track_state *state = &tracks->states.items[track];
+    const int64_t *values = dimensions_of(tracks, track);
+    size_t count = dimension_count(state->blueprint);
+    for (size_t i = 0; i < count; i++) {
+        const struct dimension *dimension = &state->blueprint->dimensions[i];
+        arg_key key = args_constant_key(args, dimension->name);
+        if (dimension->type != DIMENSION_TYPE_STRING)
+            args_add_int(list, key, values[i]);
+        else if (values[i] != STRING_NULL)
+            args_add_string(args, list, key, (string_id)values[i]);
+    }
+    if (state->group != NONE)
+        args_add_int(list, args_constant_key(args, "track_compressor_idx"), values[count]);
+    return args_commit(args, list);
+}
+
+void tracks_finish(struct tracks *tracks)
+{
+    struct model *model = tracks->model;
+    struct arg_list list = {0};
+    for (track_id track = 0; track < (track_id)tracks->states.count; track++) {
+        const struct track_state *state = &tracks->states.items[track];
+        row_id dimensions = store_dimensions(tracks, track, &list);
+        INSERT(model->store, track, .name_id = state->columns.name,
+               .type_id = strings_constant(model->strings, state->blueprint->type), .unit_id = state->columns.unit,
+               .holds = state->blueprint->holds, .dimension_arg_set_id = dimensions,
+               .source_arg_set_id = state->columns.source_arg_set, .utid = state->utid,
+               .upid = tracks_upid(tracks, track), .cpu = dimension_of_type(tracks, track, DIMENSION_TYPE_CPU),
+               .parent_id = state->columns.parent, .track_group_id = state->group);
+    }
+    VEC_FREE(&list);
+}
