@@ -84,7 +84,7 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size) _
 
 /* Runs the body with `item` pointing at each item in turn. The body must not grow the array. */
 #define VEC_FOR_EACH(item, vec) \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
 /* qsort for an array that may be empty. */
 #define VEC_SORT(vec, compare) \
