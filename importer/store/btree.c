@@ -183,22 +183,22 @@ static inline size_t local_size(const struct btree *tree, size_t size)
     return to_fill_last_page <= most ? to_fill_last_page : LEAST_LOCAL;
 }
 
-void btree_add(struct btree *tree, int64_t row_id, struct str record)
+void btree_add(struct btree *tree, int64_t id, struct str record)
 {
     size_t local = local_size(tree, record.size);
     bool is_table = tree->kind == BTREE_TABLE, overflows = local < record.size;
-    size_t size = record_varint_size(record.size) + (is_table ? record_varint_size((uint64_t)row_id) : 0) + local +
+    size_t size = record_varint_size(record.size) + (is_table ? record_varint_size((uint64_t)id) : 0) + local +
                   (overflows ? sizeof(page_number) : 0);
     if (UNLIKELY(!node_has_room(tree->levels[0], size)))
         write_leaf(tree);
 
     uint8_t *at = record_put_varint(node_add(tree->levels[0], size), record.size);
     if (is_table)
-        at = record_put_varint(at, (uint64_t)row_id);
+        at = record_put_varint(at, (uint64_t)id);
     memcpy(at, record.data, local);
     if (UNLIKELY(overflows))
         put_page_number(at + local, write_overflow(tree->pages, str_drop(record, local)));
-    tree->last_row_id = row_id;
+    tree->last_row_id = id;
 }
 
 void btree_finish(struct btree *tree)

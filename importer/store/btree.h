@@ -13,8 +13,8 @@ enum btree_kind {
 struct btree *btree_create(struct pages *pages, enum btree_kind kind, page_number root);
 void btree_destroy(struct btree *tree);
 
-/* `row_id` is not negative, and matters only in a table. */
-void btree_add(struct btree *tree, int64_t row_id, struct str record);
+/* `id` is not negative, and matters only in a table. */
+void btree_add(struct btree *tree, int64_t id, struct str record);
 
 /* Writes the pages on the right edge, and the root. */
 void btree_finish(struct btree *tree);

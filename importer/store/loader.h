@@ -6,6 +6,8 @@
 
 #include "store/sql.h"
 
+struct loader;
+
 /* Reads the schema's root pages from `db`, which must then be committed and closed before loader_start. */
 MUST_CHECK struct error *loader_create(sqlite3 *db, const struct schema *schema, const struct workspace *workspace,
                                        struct loader **loader);
