@@ -1,0 +1,77 @@
+"""The tables and views in schema/, with what the comments inside their CREATE statements say.
+
+A statement's first comment describes it. A later one describes the column that ends on its line, or just before.
+"""
+import pathlib
+import re
+import sqlite3
+from typing import NamedTuple
+
+FOLDER = pathlib.Path(__file__).resolve().parents[1] / "schema"
+TOKEN = re.compile(r"--.*|'[^']*'|\"[^\"]*\"|\w+|\S")
+COPIED_FROM = re.compile(r"(?:as in|name for) `(\w+)`(?: and `(\w+)`)?")
+
+
+class Column(NamedTuple):
+    name: str
+    type: str  # Empty where SQLite lets a view declare none.
+    description: str
+    references: str  # The table of its foreign key, if it has one.
+
+
+class Relation(NamedTuple):
+    name: str
+    kind: str  # "table" or "view".
+    file: str
+    description: str
+    columns: list[Column]
+
+    def is_public(self) -> bool:
+        return not self.name.startswith("_")
+
+
+def read_comments(kind: str, sql: str) -> tuple[str, dict[int, str]]:
+    """The statement's own comment, and those of its columns by position."""
+    tokens = TOKEN.findall(sql)
+    start = tokens.index("(" if kind == "table" else "SELECT") + 1
+    comments: dict[int, list[str]] = {-1: [token for token in tokens[:start] if token.startswith("--")]}
+    position, depth, after_comma = -1, 0, True
+    for token in tokens[start:]:
+        if token.startswith("--"):
+            comments.setdefault(position, []).append(token)
+            continue
+        if depth == 0 and token in (")", "FROM", "UNION"):
+            break
+        position += after_comma
+        depth += (token == "(") - (token == ")")
+        after_comma = depth == 0 and token == ","
+    texts = {at: " ".join(line[2:].strip() for line in lines) for at, lines in comments.items()}
+    return texts.pop(-1), texts
+
+
+def read_relation(db: sqlite3.Connection, file: str, kind: str, name: str, sql: str) -> Relation:
+    description, comments = read_comments(kind, sql)
+    keys = dict(db.execute('SELECT "from", "table" FROM pragma_foreign_key_list(?)', [name]))
+    listed = db.execute("SELECT cid, name, type FROM pragma_table_xinfo(?)", [name])
+    columns = [Column(column, declared, comments.get(at, ""), keys.get(column, "")) for at, column, declared in listed]
+    return Relation(name, kind, file, description, columns)
+
+
+def inherit(relation: Relation, relations: dict[str, Relation]) -> Relation:
+    """Fills in the columns that are said to be "as in `other`"."""
+    sources = [name for names in COPIED_FROM.findall(relation.description) for name in names if name in relations]
+    known = {column.name: column.description for source in reversed(sources)
+             for column in inherit(relations[source], relations).columns if column.description}
+    return relation._replace(columns=[column._replace(description=column.description or known.get(column.name, ""))
+                                      for column in relation.columns])
+
+
+def read_relations() -> list[Relation]:
+    db = sqlite3.connect(":memory:")
+    created: dict[str, tuple[str, str, str, str]] = {}
+    for path in sorted(FOLDER.glob("*.sql")):
+        db.executescript(path.read_text(encoding="utf-8"))
+        for kind, name, sql in db.execute("SELECT type, name, sql FROM sqlite_schema WHERE type IN ('table', 'view')"):
+            created.setdefault(name, (path.stem, kind, name, sql))
+    relations = {name: read_relation(db, *statement) for name, statement in created.items()}
+    return [inherit(relation, relations) for relation in relations.values()]
