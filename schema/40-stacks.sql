@@ -31,7 +31,7 @@ CREATE TABLE stack_profile_mapping (
   name TEXT NOT NULL, -- File path.
   kind TEXT NOT NULL, -- What a frame's rel_pc is. file: file offset; image: that plus load_bias; kernel: address; module: address less start; ark: method offset; placeholder.
   symbol_file_id INTEGER NOT NULL REFERENCES symbol_file (id), -- Says whether symbols were found.
-  kernel_id INTEGER REFERENCES _kernel (id) -- For the kernel and its modules, which one.
+  kernel_id INTEGER REFERENCES _kernel (id) -- For the kernel, its modules and the vDSO, which one.
 );
 
 CREATE TABLE function (
@@ -82,7 +82,7 @@ CREATE TABLE stack_profile_frame (
   deobfuscated_name TEXT, -- The original Java name.
   type TEXT, -- native, kernel, interpreted, jit, gc, runtime, bridge, or the trace's own word.
   function_id INTEGER NOT NULL REFERENCES function (id), -- Its innermost function, inlined or not.
-  jit_code_id INTEGER, -- The generated code that holds it.
+  jit_code_id INTEGER REFERENCES jit_code (id), -- The generated code that holds it.
   is_return_address INTEGER NOT NULL, -- 1 if rel_pc follows a call, so that it is named after the byte before.
   has_found_name INTEGER NOT NULL, -- 1 if name came from a symbol file, not from the trace.
   has_found_symbols INTEGER NOT NULL -- The same for symbol_set_id.

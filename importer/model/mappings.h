@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "store/table.h"
 
 struct model;
@@ -19,7 +18,10 @@ enum mapping_kind {
     MAPPING_KERNEL,      /* The run-time address. */
     MAPPING_MODULE,      /* The run-time address less `start`. */
     MAPPING_ARK,         /* A method's offset in a panda file, whose checksum is the build id, as eight digits. */
+    MAPPING_KIND_COUNT,
 };
+
+extern const char *const mapping_kind_names[MAPPING_KIND_COUNT];
 
 /* What a recording says of its kernel. The text is borrowed: give it through mappings_keep. */
 struct kernel {
@@ -36,7 +38,7 @@ struct mapping {
     struct str name;
     struct str build_id; /* Lower-case hex. */
     uint64_t start, end, exact_offset, start_offset, load_bias;
-    const struct kernel *kernel; /* For the kernel and its modules; may be NULL. */
+    const struct kernel *kernel; /* For the kernel, its modules and the vDSO; may be NULL. */
 };
 
 /* How the search for a file's symbols ended, from worst to best. */
@@ -66,7 +68,7 @@ struct mapped_file {
 };
 
 struct mappings *mappings_create(struct model *model);
-MUST_CHECK struct error *mappings_finish(struct mappings *mappings);
+void mappings_finish(struct mappings *mappings);
 void mappings_destroy(struct mappings *mappings);
 
 /* Both copy the text. The first always makes a row; the second reuses one that it made from equal fields. */

@@ -43,7 +43,7 @@ struct callsite {
 };
 
 struct stacks *stacks_create(struct model *model);
-MUST_CHECK struct error *stacks_finish(struct stacks *stacks);
+void stacks_finish(struct stacks *stacks);
 void stacks_destroy(struct stacks *stacks);
 
 /* Frames that were given equal fields are one frame, whatever is set on it later. Text is copied. */
@@ -90,7 +90,7 @@ struct function_list {
 /* Appends the readable form of a NUL-terminated name, or returns false if it is readable as it is. */
 typedef bool demangler(struct buffer *out, const char *name);
 
-/* Fixes the frames' names and numbers the functions. symbols_finish calls it; no frame may change afterwards. */
+/* Fixes the frames' names and numbers the functions. No frame may change afterwards; a second call does nothing. */
 void stacks_list_functions(struct stacks *stacks, demangler *demangle);
 
 /* After that: the functions that a frame stands for, innermost inlined one first. There is at least one. */
@@ -98,3 +98,4 @@ struct function_list stacks_functions(const struct stacks *stacks, row_id frame)
 size_t stacks_function_count(const struct stacks *stacks);
 struct str stacks_function_name(const struct stacks *stacks, size_t function);
 bool stacks_function_is_kernel(const struct stacks *stacks, size_t function);
+struct str stacks_function_file(const struct stacks *stacks, size_t function);

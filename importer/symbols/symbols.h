@@ -3,9 +3,11 @@
  * frames; one pass at the end looks each distinct address up once.
  *
  * A name is never a guess: a file of another build is not used. What a trace says of a frame is never replaced.
+ * Variables are named as functions are. Zero-filled ones lie in their file's mapping, at offsets past its end.
  */
 #pragma once
 
+#include "base/error.h"
 #include "model/mappings.h"
 #include "symbols/options.h"
 
@@ -23,10 +25,3 @@ void symbols_destroy(struct symbols *symbols);
 
 /* For readers of other kinds of symbol file: see symbols/locator.h. */
 struct locator *symbols_locator(struct symbols *symbols);
-
-/*
- * The variable at `rel_pc`, or STR_NULL. For zero-filled data, which is mapped anonymously straight after its file,
- * give that file's mapping and count the offset on past its end. The name is not demangled, and lasts as long as
- * `symbols`.
- */
-struct str symbols_variable(struct symbols *symbols, row_id mapping, uint64_t rel_pc);

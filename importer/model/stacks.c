@@ -1,0 +1,257 @@
+#include "model/stacks.h"
+
+#include "model/model.h"
+#include "model/stacks_state.h"
+
+enum {
+    FIRST_CALLSITE_CAPACITY = 256
+};
+
+struct stacks *stacks_create(struct model *model)
+{
+    struct stacks *stacks = NEW(struct stacks);
+    stacks->store = model->store;
+    stacks->mappings = model->mappings;
+    stacks->callsite_capacity = FIRST_CALLSITE_CAPACITY;
+    stacks->callsite_slots = xcalloc(FIRST_CALLSITE_CAPACITY, sizeof *stacks->callsite_slots);
+    return stacks;
+}
+
+void stacks_destroy(struct stacks *stacks)
+{
+    interner_free(&stacks->texts);
+    interner_free(&stacks->symbol_sets);
+    VEC_FREE(&stacks->scratch_lines);
+    VEC_FREE(&stacks->frames);
+    VEC_FOR_EACH (addresses, &stacks->addresses)
+        map_free(addresses);
+    VEC_FREE(&stacks->addresses);
+    interner_free(&stacks->frame_keys);
+    VEC_FREE(&stacks->keyed_frames);
+    interner_free(&stacks->places);
+    VEC_FREE(&stacks->last_at_place);
+    VEC_FREE(&stacks->previous_at_place);
+    VEC_FREE(&stacks->callsites);
+    free(stacks->callsite_slots);
+    VEC_FREE(&stacks->functions);
+    interner_free(&stacks->outlines);
+    VEC_FREE(&stacks->frame_outlines);
+    free(stacks);
+}
+
+static struct stored_frame pack_frame(struct stacks *stacks, const struct frame *frame)
+{
+    struct stored_frame stored = {
+        .rel_pc = frame->rel_pc,
+        .jit_code = frame->is_jit ? frame->jit_code : NONE,
+        .mapping = (uint32_t)frame->mapping,
+        .symbols = frame->symbols,
+        .is_return_address = frame->is_return_address,
+        .has_found_name = frame->has_found_name,
+        .has_found_symbols = frame->has_found_symbols,
+    };
+    stored.name = stacks_text_id(stacks, frame->name);
+    stored.type = stacks_text_id(stacks, frame->type);
+    stored.deobfuscated_name = stacks_text_id(stacks, frame->deobfuscated_name);
+    return stored;
+}
+
+row_id stacks_address(struct stacks *stacks, row_id mapping, uint64_t rel_pc, bool is_return_address)
+{
+    size_t position = (size_t)mapping * 2 + is_return_address;
+    VEC_EXTEND_TO(&stacks->addresses, position + 1);
+    struct map *addresses = &stacks->addresses.items[position];
+    row_id id = map_get(addresses, rel_pc);
+    if (UNLIKELY(id == NONE)) {
+        id = (row_id)stacks->frames.count;
+        map_set(addresses, rel_pc, id);
+        stacks_restore_frame(
+            stacks, &(struct frame){.mapping = mapping, .rel_pc = rel_pc, .is_return_address = is_return_address});
+    }
+    return id;
+}
+
+row_id stacks_frame(struct stacks *stacks, const struct frame *frame)
+{
+    struct stored_frame stored = pack_frame(stacks, frame);
+    if (!stored.name && !stored.type && !stored.deobfuscated_name && !stored.symbols && !frame->is_jit)
+        return stacks_address(stacks, frame->mapping, frame->rel_pc, frame->is_return_address);
+
+    bool is_new;
+    uint32_t number = interner_add(&stacks->frame_keys, str_of(&stored, sizeof stored), &is_new);
+    if (is_new) {
+        VEC_PUSH(&stacks->keyed_frames, (uint32_t)stacks->frames.count);
+        VEC_PUSH(&stacks->frames, stored);
+    }
+    return stacks->keyed_frames.items[number];
+}
+
+void stacks_restore_frame(struct stacks *stacks, const struct frame *frame)
+{
+    VEC_PUSH(&stacks->frames, pack_frame(stacks, frame));
+}
+
+size_t stacks_frame_count(const struct stacks *stacks)
+{
+    return stacks->frames.count;
+}
+
+struct frame stacks_get_frame(const struct stacks *stacks, row_id frame)
+{
+    const struct stored_frame *stored = &stacks->frames.items[frame];
+    return (struct frame){
+        .mapping = stored->mapping,
+        .rel_pc = stored->rel_pc,
+        .is_return_address = stored->is_return_address,
+        .name = stacks_text(stacks, stored->name),
+        .symbols = stored->symbols,
+        .type = stacks_text(stacks, stored->type),
+        .is_jit = stored->jit_code != NONE,
+        .jit_code = stored->jit_code,
+        .deobfuscated_name = stacks_text(stacks, stored->deobfuscated_name),
+        .has_found_name = stored->has_found_name,
+        .has_found_symbols = stored->has_found_symbols,
+    };
+}
+
+void stacks_set_frame(struct stacks *stacks, row_id id, const struct frame *frame)
+{
+    stacks->frames.items[id] = pack_frame(stacks, frame);
+}
+
+symbol_set stacks_symbol_set(struct stacks *stacks, const struct source_line *lines, size_t count)
+{
+    if (!count)
+        return 0;
+    VEC_RESERVE(&stacks->scratch_lines, count);
+    struct stored_line *stored = stacks->scratch_lines.items;
+    for (size_t i = 0; i < count; i++) {
+        stored[i] = (struct stored_line){.line = lines[i].line, .inlined = lines[i].inlined};
+        stored[i].name = stacks_text_id(stacks, lines[i].name.data ? lines[i].name : STR(""));
+        stored[i].file = stacks_text_id(stacks, lines[i].file);
+    }
+    return interner_add(&stacks->symbol_sets, str_of(stored, count * sizeof *stored), NULL) + 1;
+}
+
+size_t stacks_line_count(const struct stacks *stacks, symbol_set symbols)
+{
+    return symbols ? interner_key(&stacks->symbol_sets, symbols - 1).size / sizeof(struct stored_line) : 0;
+}
+
+struct source_line stacks_get_line(const struct stacks *stacks, symbol_set symbols, size_t position)
+{
+    const struct stored_line *line = &stacks_lines(stacks, symbols)[position];
+    return (struct source_line){stacks_text(stacks, line->name), stacks_text(stacks, line->file), line->line,
+                                line->inlined};
+}
+
+static void index_places(struct stacks *stacks)
+{
+    for (size_t id = stacks->previous_at_place.count; id < stacks->frames.count; id++) {
+        const struct stored_frame *frame = &stacks->frames.items[id];
+        size_t file = mappings_file_of(stacks->mappings, frame->mapping);
+        uint32_t place = interner_add(&stacks->places, INT_KEY((int64_t)file, (int64_t)frame->rel_pc), NULL);
+        VEC_EXTEND_TO(&stacks->last_at_place, place + 1);
+        VEC_PUSH(&stacks->previous_at_place, stacks->last_at_place.items[place]);
+        stacks->last_at_place.items[place] = (uint32_t)id + 1;
+    }
+}
+
+size_t stacks_attach_symbols(struct stacks *stacks, size_t file, uint64_t rel_pc, symbol_set symbols)
+{
+    index_places(stacks);
+    int64_t place = interner_find(&stacks->places, INT_KEY((int64_t)file, (int64_t)rel_pc));
+    if (place == NONE)
+        return 0;
+    size_t count = 0;
+    for (uint32_t after = stacks->last_at_place.items[place]; after; count++) {
+        stacks->frames.items[after - 1].symbols = symbols;
+        after = stacks->previous_at_place.items[after - 1];
+    }
+    return count;
+}
+
+static void grow_callsite_slots(struct stacks *stacks)
+{
+    size_t capacity = stacks->callsite_capacity * 2;
+    struct callsite_slot *slots = xcalloc(capacity, sizeof *slots);
+    for (size_t i = 0; i < stacks->callsite_capacity; i++) {
+        struct callsite_slot slot = stacks->callsite_slots[i];
+        if (!slot.id_after)
+            continue;
+        size_t at = slot.hash & (capacity - 1);
+        while (slots[at].id_after)
+            at = (at + 1) & (capacity - 1);
+        slots[at] = slot;
+    }
+    free(stacks->callsite_slots);
+    stacks->callsite_slots = slots;
+    stacks->callsite_capacity = capacity;
+}
+
+void stacks_restore_callsite(struct stacks *stacks, row_id parent, row_id frame)
+{
+    struct stored_callsite callsite = {.frame = (uint32_t)frame};
+    if (parent != NONE) {
+        callsite.parent_after = (uint32_t)parent + 1;
+        callsite.depth = stacks->callsites.items[parent].depth + 1;
+    }
+    VEC_PUSH(&stacks->callsites, callsite);
+}
+
+static uint32_t find_or_add_callsite(struct stacks *stacks, row_id parent, row_id frame)
+{
+    uint32_t parent_after = parent == NONE ? 0 : (uint32_t)parent + 1;
+    uint32_t hash = (uint32_t)hash_int(map_pair(parent_after, (uint32_t)frame));
+    size_t mask = stacks->callsite_capacity - 1, at = hash & mask;
+    for (struct callsite_slot slot; (slot = stacks->callsite_slots[at]).id_after; at = (at + 1) & mask) {
+        if (slot.hash != hash)
+            continue;
+        const struct stored_callsite *callsite = &stacks->callsites.items[slot.id_after - 1];
+        if (callsite->parent_after == parent_after && callsite->frame == frame)
+            return slot.id_after - 1;
+    }
+
+    uint32_t id = (uint32_t)stacks->callsites.count;
+    stacks->callsite_slots[at] = (struct callsite_slot){hash, id + 1};
+    stacks_restore_callsite(stacks, parent, frame);
+    INSERT(stacks->store, stack_profile_callsite, .depth = VEC_LAST(&stacks->callsites).depth, .parent_id = parent,
+           .frame_id = frame);
+    if (stacks->callsites.count > stacks->callsite_capacity / 4 * 3)
+        grow_callsite_slots(stacks);
+    return id;
+}
+
+row_id stacks_callsite(struct stacks *stacks, row_id parent, row_id frame)
+{
+    if (parent == NONE)
+        return find_or_add_callsite(stacks, parent, frame);
+
+    /* A caller mostly calls what it called before, and that child mostly lies in the next cache line. */
+    uint32_t child = stacks->callsites.items[parent].last_child;
+    if (!child || stacks->callsites.items[child].frame != frame) {
+        child = find_or_add_callsite(stacks, parent, frame);
+        stacks->callsites.items[parent].last_child = child;
+    }
+    return child;
+}
+
+row_id stacks_intern(struct stacks *stacks, const row_id *frames, size_t count)
+{
+    row_id callsite = NONE;
+    while (count--)
+        callsite = stacks_callsite(stacks, callsite, frames[count]);
+    return callsite;
+}
+
+size_t stacks_callsite_count(const struct stacks *stacks)
+{
+    return stacks->callsites.count;
+}
+
+struct callsite stacks_get_callsite(const struct stacks *stacks, row_id callsite)
+{
+    const struct stored_callsite *stored = &stacks->callsites.items[callsite];
+    return (struct callsite){stored->parent_after ? (row_id)stored->parent_after - 1 : NONE, stored->frame,
+                             stored->depth};
+}

@@ -1,0 +1,62 @@
+#include "symbols/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+/* The demanglers keep their work on the stack, and a short symbol can expand exponentially. */
+enum {
+    MAX_SYMBOL_BYTES = 16 * KIB,
+    MAX_READABLE_BYTES = 64 * KIB,
+};
+
+typedef int decoder(const char *symbol, int options, demangle_callbackref write, void *context);
+
+struct sink {
+    struct buffer *out;
+    size_t limit;
+    jmp_buf overflow;
+};
+
+static void write_piece(const char *text, size_t size, void *context)
+{
+    struct sink *sink = context;
+    if (sink->out->size + size > sink->limit)
+        longjmp(sink->overflow, 1);
+    buffer_append(sink->out, str_of(text, size));
+}
+
+static bool decode(decoder *run, const char *symbol, int options, struct buffer *out)
+{
+    const size_t start = out->size;
+    struct sink sink = {.out = out, .limit = start + MAX_READABLE_BYTES};
+    if (!setjmp(sink.overflow)) {
+        if (run(symbol, options, write_piece, &sink))
+            return true;
+    }
+    out->size = start;
+    return false;
+}
+
+static bool demangle(struct buffer *out, const char *symbol, int options)
+{
+    struct str whole = str_from(symbol), mangled = str_until(whole, '@');
+    if (mangled.size > MAX_SYMBOL_BYTES || !(str_starts_with(mangled, STR("_Z")) || str_starts_with(mangled, STR("_R"))))
+        return false;
+
+    /* Rust goes first, because its older symbols are valid C++ ones too. */
+    AUTO_FREE char *copy = str_dup(mangled);
+    if (!decode(rust_demangle_callback, copy, options, out) && !decode(cplus_demangle_v3_callback, copy, options, out))
+        return false;
+    buffer_append(out, str_drop(whole, mangled.size));
+    return true;
+}
+
+bool demangle_name(struct buffer *out, const char *symbol)
+{
+    return demangle(out, symbol, DMGL_NO_OPTS);
+}
+
+bool demangle_signature(struct buffer *out, const char *symbol)
+{
+    return demangle(out, symbol, DMGL_PARAMS | DMGL_ANSI);
+}
