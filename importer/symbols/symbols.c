@@ -1,0 +1,91 @@
+#include "symbols/symbols.h"
+
+#include "model/model.h"
+#include "model/stacks.h"
+#include "symbols/debuginfod.h"
+#include "symbols/demangle.h"
+#include "symbols/state.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+static struct error *check_folder(const char *option, const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return error_from_errno("%s %s", option, path);
+    closedir(folder);
+    return NULL;
+}
+
+struct error *symbol_options_check(const struct symbol_options *options)
+{
+    if (options->symfs)
+        TRY(check_folder("--symfs", options->symfs));
+    for (size_t i = 0; i < options->folder_count; i++)
+        TRY(check_folder("--symbols", options->folders[i]));
+    if (options->kallsyms) {
+        int fd = open_regular_file(options->kallsyms);
+        if (fd < 0)
+            return error_from_errno("--kallsyms %s", options->kallsyms);
+        close(fd);
+    }
+    if (options->debuginfod) {
+        struct debuginfod *debuginfod;
+        TRY(error_wrap(debuginfod_open(&debuginfod), "--debuginfod"));
+        debuginfod_close(debuginfod);
+    }
+    return NULL;
+}
+
+struct symbols *symbols_create(struct model *model, const struct symbol_options *options)
+{
+    struct symbols *symbols = NEW(struct symbols);
+    symbols->model = model;
+    symbols->locator = locator_create(options);
+    return symbols;
+}
+
+struct locator *symbols_locator(struct symbols *symbols)
+{
+    return symbols->locator;
+}
+
+struct binary *symbols_binary(struct symbols *symbols, row_id mapping)
+{
+    const struct mappings *mappings = symbols->model->mappings;
+    size_t file = mappings_file_of(mappings, mapping);
+    VEC_EXTEND_TO(&symbols->binaries, file + 1);
+    if (!symbols->binaries.items[file])
+        symbols->binaries.items[file] = binary_find(symbols->locator, mappings_get(mappings, mapping));
+    return symbols->binaries.items[file];
+}
+
+void symbols_close_binary(struct symbols *symbols, size_t file)
+{
+    if (file >= symbols->binaries.count)
+        return;
+    binary_close(symbols->binaries.items[file]);
+    symbols->binaries.items[file] = NULL;
+}
+
+void symbols_finish(struct symbols *symbols)
+{
+    /* It points into the binaries, which the naming closes as it goes. */
+    unwinder_destroy(symbols->unwinder);
+    symbols->unwinder = NULL;
+    symbols_name_frames(symbols);
+    stacks_list_functions(symbols->model->stacks, demangle_name);
+}
+
+void symbols_destroy(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    unwinder_destroy(symbols->unwinder);
+    VEC_FOR_EACH (binary, &symbols->binaries)
+        binary_close(*binary);
+    VEC_FREE(&symbols->binaries);
+    locator_destroy(symbols->locator);
+    free(symbols);
+}
