@@ -1,5 +1,7 @@
 #include "symbols/source_lines.h"
 
+#include "base/arena.h"
+
 #include <dwarf.h>
 #include <sys/stat.h>
 

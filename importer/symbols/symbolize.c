@@ -207,7 +207,7 @@ static struct error *rewrite(struct loader *loader, const struct symbol_options 
     for (size_t i = 0; i < mappings_file_count(model->mappings); i++)
         result->unnamed_after += mappings_file(model->mappings, i)->unnamed_count;
 
-    call_tree_finish(loader->call_tree);
+    TRY(call_tree_finish(loader->call_tree));
     stacks_finish(model->stacks);
     mappings_finish(model->mappings);
     return store_finish(model->store);
