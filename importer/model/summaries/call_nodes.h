@@ -1,0 +1,19 @@
+/* The shape of the call tree, whatever the weights: `_call_node` and `_callsite_node`. */
+#pragma once
+
+#include "model/model.h"
+
+/* The root that stands for a sample with no stack. */
+enum {
+    NODE_NO_STACK = 0
+};
+
+struct call_nodes {
+    size_t count;
+    row_id *parents;       /* By node id. A parent's id is lower than its children's; NONE for a root. */
+    uint32_t *of_callsite; /* The node of each callsite's innermost function. */
+};
+
+/* Builds the tree from the model's stacks and writes it. */
+struct call_nodes call_nodes_write(struct model *model);
+void call_nodes_free(struct call_nodes *nodes);

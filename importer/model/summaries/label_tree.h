@@ -1,0 +1,26 @@
+/* A forest in which the children of a node have distinct labels. All zeroes is an empty one. */
+#pragma once
+
+#include "base/map.h"
+
+/* The parent of the roots. */
+#define TREE_TOP UINT32_MAX
+
+struct tree_node {
+    uint32_t parent; /* Made before its children. */
+    uint32_t label;
+    uint32_t number, size; /* Once numbered: a node and its descendants have the `size` numbers from `number` on. */
+};
+
+struct label_tree {
+    VEC(struct tree_node) nodes;
+    struct map children; /* From parent and label to node. */
+};
+
+/* The position in `nodes` of the child with this label, which is made if it is new. */
+uint32_t label_tree_child(struct label_tree *tree, uint32_t parent, uint32_t label);
+
+/* Numbers the nodes depth first, with siblings in the order of their labels. No node may be added afterwards. */
+void label_tree_number(struct label_tree *tree, size_t label_count);
+
+void label_tree_free(struct label_tree *tree);

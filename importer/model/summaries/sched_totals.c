@@ -1,0 +1,92 @@
+#include "model/summaries/sched_totals.h"
+
+#include "base/checked.h"
+#include "model/summaries/state_kind.h"
+#include "model/summaries/tally.h"
+#include "model/threads.h"
+
+/* Rows in a block. Their ids are consecutive. */
+enum {
+    BLOCK_SIZE = 128
+};
+
+struct thread_totals {
+    int64_t runs, cpu_dur;
+    int64_t states, times[STATE_KIND_COUNT];
+};
+
+struct sched_totals {
+    struct store *store;
+    VEC(struct thread_totals) threads; /* By utid. */
+    struct tally *runs;                /* By block of sched: busy time, and the latest end. */
+    struct tally *wakeups;             /* By block of thread_state: the longest wait. */
+};
+
+struct sched_totals *sched_totals_create(struct model *model)
+{
+    struct sched_totals *totals = NEW(struct sched_totals);
+    totals->store = model->store;
+    totals->runs = tally_create(model->workspace);
+    totals->wakeups = tally_create(model->workspace);
+    return totals;
+}
+
+void sched_totals_destroy(struct sched_totals *totals)
+{
+    tally_destroy(totals->runs);
+    tally_destroy(totals->wakeups);
+    VEC_FREE(&totals->threads);
+    free(totals);
+}
+
+static struct thread_totals *thread_of(struct sched_totals *totals, row_id utid)
+{
+    VEC_EXTEND_TO(&totals->threads, (size_t)utid + 1);
+    return &totals->threads.items[utid];
+}
+
+static row_id block_of(row_id id)
+{
+    return id - id % BLOCK_SIZE;
+}
+
+void sched_totals_add_run(struct sched_totals *totals, const struct finished_sched *run)
+{
+    if (run->utid == IDLE_UTID)
+        return;
+    struct thread_totals *thread = thread_of(totals, run->utid);
+    thread->runs++;
+    thread->cpu_dur = saturating_add(thread->cpu_dur, run->dur);
+    int64_t end = saturating_add(run->ts, run->dur);
+    tally_add(totals->runs, &(struct tally_group){.major = block_of(run->id), .count = 1, .sum = run->dur, .max = end});
+}
+
+void sched_totals_add_state(struct sched_totals *totals, const struct finished_state *state)
+{
+    struct thread_totals *thread = thread_of(totals, state->utid);
+    enum state_kind kind = state_kind_of(state->state);
+    thread->states++;
+    thread->times[kind] = saturating_add(thread->times[kind], state->dur);
+    if (kind == STATE_BLOCKED)
+        INSERT(totals->store, blocked_state, .thread_state_id = state->id);
+    if (state->state == TASK_RUNNABLE && state->has_waker)
+        tally_add(totals->wakeups, &(struct tally_group){.major = block_of(state->id), .count = 1, .max = state->dur});
+}
+
+struct error *sched_totals_finish(struct sched_totals *totals)
+{
+    struct store *store = totals->store;
+    VEC_FOR_EACH (thread, &totals->threads) {
+        if (thread->runs || thread->states)
+            INSERT(store, thread_summary, .utid = thread - totals->threads.items, .runs = thread->runs,
+                   .cpu_dur = thread->cpu_dur, .states = thread->states, STATE_COLUMNS(thread->times));
+    }
+    struct tally_group block;
+    while (tally_next(totals->runs, &block))
+        INSERT(store, sched_block, .first_id = block.major, .last_id = block.major + BLOCK_SIZE - 1, .busy = block.sum,
+               .end_ts = block.max);
+    while (tally_next(totals->wakeups, &block))
+        INSERT(store, wakeup_block, .first_id = block.major, .last_id = block.major + BLOCK_SIZE - 1,
+               .longest = block.max);
+    return error_first(tally_check(totals->runs), tally_check(totals->wakeups));
+}

@@ -1,0 +1,94 @@
+#include "model/summaries/tally.h"
+
+#include "base/checked.h"
+#include "base/hash.h"
+#include "base/tuples.h"
+
+enum {
+    CACHE_SIZE = 1 << 14,
+    KEY_WIDTH = 2,
+    GROUP_WIDTH = 5
+};
+
+struct tally {
+    struct tally_group *cache; /* A key has one place; a count of 0 marks it free. NULL until the first is added. */
+    struct tuples *evicted;
+    bool is_reading;
+    const int64_t *ahead; /* While reading, the first part of the next group. */
+};
+
+struct tally *tally_create(const struct workspace *workspace)
+{
+    struct tally *tally = NEW(struct tally);
+    tally->evicted = tuples_create(workspace, GROUP_WIDTH, KEY_WIDTH);
+    return tally;
+}
+
+void tally_destroy(struct tally *tally)
+{
+    tuples_destroy(tally->evicted);
+    free(tally->cache);
+    free(tally);
+}
+
+static struct tally_group group_of(const int64_t *tuple)
+{
+    return (struct tally_group){tuple[0], tuple[1], tuple[2], tuple[3], tuple[4]};
+}
+
+/* Returns false, and does nothing, if the keys differ. */
+static bool merge(struct tally_group *group, const struct tally_group *part)
+{
+    if (group->major != part->major || group->minor != part->minor)
+        return false;
+    group->count += part->count;
+    group->sum = saturating_add(group->sum, part->sum);
+    group->max = MAX(group->max, part->max);
+    return true;
+}
+
+static void evict(struct tally *tally, const struct tally_group *group)
+{
+    if (group->count)
+        tuples_add(tally->evicted, (const int64_t[]){group->major, group->minor, group->count, group->sum, group->max});
+}
+
+void tally_add(struct tally *tally, const struct tally_group *part)
+{
+    if (UNLIKELY(!tally->cache))
+        tally->cache = xcalloc(CACHE_SIZE, sizeof *tally->cache);
+    uint64_t hash = hash_int((uint64_t)part->major << 40 ^ (uint64_t)part->minor);
+    struct tally_group *cached = &tally->cache[hash % CACHE_SIZE];
+    if (cached->count && merge(cached, part))
+        return;
+    evict(tally, cached);
+    *cached = *part;
+}
+
+static void start_reading(struct tally *tally)
+{
+    for (size_t i = 0; tally->cache && i < CACHE_SIZE; i++)
+        evict(tally, &tally->cache[i]);
+    tally->is_reading = true;
+    tally->ahead = tuples_next(tally->evicted);
+}
+
+bool tally_next(struct tally *tally, struct tally_group *group)
+{
+    if (!tally->is_reading)
+        start_reading(tally);
+    if (!tally->ahead)
+        return false;
+    *group = group_of(tally->ahead);
+    while ((tally->ahead = tuples_next(tally->evicted))) {
+        struct tally_group part = group_of(tally->ahead);
+        if (!merge(group, &part))
+            break;
+    }
+    return true;
+}
+
+struct error *tally_check(struct tally *tally)
+{
+    return tuples_check(tally->evicted);
+}

@@ -1,0 +1,191 @@
+CREATE VIEW named_thread AS SELECT
+  -- Each thread with its process, under the column names that the canned queries use.
+  utid,
+  upid,
+  (SELECT name FROM process p WHERE p.upid = t.upid) AS process, -- the process's last name
+  (SELECT pid FROM process p WHERE p.upid = t.upid) AS pid,
+  name AS thread,                                                -- the thread's last name
+  tid,
+  is_main_thread
+FROM thread t;
+
+CREATE VIEW named_track AS SELECT
+  -- Each track with the thread and the process that it belongs to, if any. Other columns are as in `named_thread`.
+  k.id AS track_id, -- joins track.id
+  k.utid,
+  p.upid,           -- the track's own process, or its thread's
+  p.name AS process,
+  p.pid,
+  t.name AS thread,
+  t.tid
+FROM _track k
+LEFT JOIN thread t ON t.utid = k.utid
+LEFT JOIN process p ON p.upid = ifnull(k.upid, t.upid);
+
+CREATE TABLE _slice_summary (
+  -- The slices of one name. Only `unfinished` counts those that never ended.
+  name_id INTEGER NOT NULL REFERENCES _string (id),
+  count INTEGER NOT NULL,
+  unfinished INTEGER NOT NULL,
+  dur INTEGER NOT NULL,          -- the sum
+  self_dur INTEGER NOT NULL,     -- the sum
+  p50 INTEGER,                   -- percentiles of dur, by nearest rank
+  p90 INTEGER,
+  p99 INTEGER,
+  longest INTEGER,
+  thread_count INTEGER NOT NULL, -- `count` and `dur` of those on threads' tracks
+  thread_dur INTEGER NOT NULL,
+  PRIMARY KEY (name_id)
+) WITHOUT ROWID;
+
+CREATE TABLE _slice_state (
+  -- The time that a finished slice's thread spent in finished states of each kind. No row if all are 0.
+  slice_id INTEGER NOT NULL REFERENCES _slice (id),
+  running INTEGER NOT NULL,
+  runnable INTEGER NOT NULL, -- R and R+
+  blocked INTEGER NOT NULL,  -- D*
+  sleeping INTEGER NOT NULL, -- every other state
+  PRIMARY KEY (slice_id)
+) WITHOUT ROWID;
+
+CREATE TABLE _slice_state_summary (
+  -- The sums of _slice_state for one name.
+  name_id INTEGER NOT NULL REFERENCES _string (id),
+  running INTEGER NOT NULL,
+  runnable INTEGER NOT NULL,
+  blocked INTEGER NOT NULL,
+  sleeping INTEGER NOT NULL,
+  PRIMARY KEY (name_id)
+) WITHOUT ROWID;
+
+CREATE TABLE _counter_summary (
+  -- The values of one counter track.
+  track_id INTEGER NOT NULL REFERENCES _track (id),
+  count INTEGER NOT NULL,
+  min REAL,
+  max REAL,
+  mean REAL, -- weighted by time
+  last REAL,
+  PRIMARY KEY (track_id)
+) WITHOUT ROWID;
+
+CREATE TABLE _counter_level (
+  -- The time that a cpu_frequency or cpu_idle track spent at one value.
+  track_id INTEGER NOT NULL REFERENCES _track (id),
+  value INTEGER NOT NULL,
+  dur INTEGER NOT NULL,
+  PRIMARY KEY (track_id, value)
+) WITHOUT ROWID;
+
+CREATE TABLE _thread_summary (
+  -- The finished scheduling rows of one thread.
+  utid INTEGER NOT NULL REFERENCES thread (utid),
+  runs INTEGER NOT NULL,    -- how many rows of sched
+  cpu_dur INTEGER NOT NULL, -- the sum of their dur
+  states INTEGER NOT NULL,  -- how many rows of thread_state
+  running INTEGER NOT NULL, -- the sums of their dur, by the kinds of _slice_state
+  runnable INTEGER NOT NULL,
+  blocked INTEGER NOT NULL,
+  sleeping INTEGER NOT NULL,
+  PRIMARY KEY (utid)
+) WITHOUT ROWID;
+
+CREATE TABLE _sched_block (
+  -- The finished rows of sched, but for the idle thread's, in a range of ids.
+  first_id INTEGER NOT NULL,
+  last_id INTEGER NOT NULL,
+  busy INTEGER NOT NULL,   -- the sum of their dur
+  end_ts INTEGER NOT NULL, -- their latest end
+  PRIMARY KEY (first_id)
+) WITHOUT ROWID;
+
+CREATE TABLE _wakeup_block (
+  -- The finished R states that have a waker, in a range of ids of thread_state.
+  first_id INTEGER NOT NULL,
+  last_id INTEGER NOT NULL,
+  longest INTEGER NOT NULL, -- their largest dur
+  PRIMARY KEY (first_id)
+) WITHOUT ROWID;
+
+CREATE TABLE _blocked_state (
+  -- The finished D* states.
+  thread_state_id INTEGER NOT NULL REFERENCES _thread_state (id)
+);
+
+CREATE TABLE _event_weight (
+  -- The samples of one event. No row if it has none.
+  event_id INTEGER NOT NULL REFERENCES sample_event (id),
+  weight INTEGER NOT NULL,
+  samples INTEGER NOT NULL,
+  PRIMARY KEY (event_id)
+) WITHOUT ROWID;
+
+CREATE VIEW sampled_event AS SELECT
+  -- The events that have samples. Other columns are as in `sample_event`.
+  e.id, e.name, e.unit, e.is_default,
+  w.samples, -- how many
+  w.weight   -- the sum of their weights
+FROM _event_weight w
+JOIN sample_event e ON e.id = w.event_id;
+
+CREATE TABLE _thread_weight (
+  -- The samples of one event in one thread, or in none.
+  event_id INTEGER NOT NULL REFERENCES sample_event (id),
+  utid INTEGER REFERENCES thread (utid),
+  weight INTEGER NOT NULL,
+  samples INTEGER NOT NULL
+);
+
+CREATE TABLE _frame_weight (
+  -- The samples of one event whose innermost frame is this one.
+  event_id INTEGER NOT NULL REFERENCES sample_event (id),
+  frame_id INTEGER NOT NULL REFERENCES stack_profile_frame (id),
+  self INTEGER NOT NULL, -- the sum of their weights
+  PRIMARY KEY (event_id, frame_id)
+) WITHOUT ROWID;
+
+CREATE TABLE _call_node (
+  -- Every stack, as a path of functions with inlined ones expanded. Node 0 stands for no stack.
+  id INTEGER PRIMARY KEY,                -- depth first, so a node's descendants follow it
+  descendants INTEGER NOT NULL,          -- how many
+  function_id INTEGER NOT NULL REFERENCES function (id),
+  is_first_of_function INTEGER NOT NULL, -- 1 if no ancestor has its function; summing only these counts a sample once
+  is_first_of_file INTEGER NOT NULL,     -- the same for its function's file
+  is_first_of_call INTEGER NOT NULL,     -- the same for the pair of its caller's name and its own; 0 for a root
+  parent_id INTEGER REFERENCES _call_node (id),
+  depth INTEGER NOT NULL,
+  path INTEGER NOT NULL, -- the same for stacks of the same names; rises depth first, with siblings in order of name
+  user_function_id INTEGER NOT NULL REFERENCES function (id) -- the innermost outside the kernel, else 0
+);
+
+CREATE TABLE _callsite_node (
+  -- The node of each callsite's innermost function.
+  callsite_id INTEGER PRIMARY KEY REFERENCES stack_profile_callsite (id),
+  node_id INTEGER NOT NULL REFERENCES _call_node (id)
+);
+
+CREATE TABLE _call_weight (
+  -- The rows of `call_tree`.
+  event_id INTEGER NOT NULL REFERENCES sample_event (id),
+  node_id INTEGER NOT NULL REFERENCES _call_node (id),
+  self INTEGER NOT NULL,
+  total INTEGER NOT NULL,
+  samples INTEGER NOT NULL,
+  PRIMARY KEY (event_id, node_id)
+) WITHOUT ROWID;
+
+CREATE VIEW call_tree AS SELECT
+  -- For each event, the stacks of its samples merged into a tree of functions, with inlined functions expanded.
+  event_id,      -- joins sample_event.id
+  (SELECT name FROM sample_event e WHERE e.id = event_id) AS event, -- its name
+  node_id AS id, -- rises depth first; a stack has the same id under every event
+  (SELECT parent_id FROM _call_node n WHERE n.id = node_id) AS parent_id, -- the caller's id; NULL for the outermost
+  (SELECT depth FROM _call_node n WHERE n.id = node_id) AS depth,         -- 0 for the outermost
+  (SELECT f.name FROM _call_node n JOIN function f ON f.id = n.function_id WHERE n.id = node_id)
+    AS function, -- its readable name, or [unknown]
+  (SELECT f.file FROM _call_node n JOIN function f ON f.id = n.function_id WHERE n.id = node_id)
+    AS file,     -- the binary or library that holds it
+  self,          -- the weight of the samples whose stack ends here
+  total,         -- the same with its descendants'
+  samples        -- how many samples `self` sums
+FROM _call_weight;
