@@ -17,8 +17,8 @@ uint32_t label_tree_child(struct label_tree *tree, uint32_t parent, uint32_t lab
 static uint32_t *nodes_by_label(const struct label_tree *tree, size_t label_count)
 {
     AUTO_FREE uint32_t *starts = xcalloc(label_count + 1, sizeof *starts);
-    VEC_FOR_EACH (node, &tree->nodes)
-        starts[node->label + 1]++;
+    for (size_t node = 0; node < tree->nodes.count; node++)
+        starts[tree->nodes.items[node].label + 1]++;
     for (size_t label = 0; label < label_count; label++)
         starts[label + 1] += starts[label];
     uint32_t *sorted = xcalloc(tree->nodes.count, sizeof *sorted);

@@ -1,0 +1,50 @@
+-- Which binder calls stall whom?
+--
+-- A row is a calling thread, the process that served it and the method, with the time that the caller waited for
+-- replies. One-way calls are left out.
+--
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record the atrace category binder_driver, and aidl or hal for the names of methods.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+names AS MATERIALIZED (
+  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
+  WHERE text IN ('binder transaction', 'binder reply')
+),
+calls AS (
+  SELECT client.utid, call.dur, server.process AS server, (
+    SELECT name FROM slice child
+    WHERE child.track_id = reply.track_id AND child.parent_id = reply.id AND name GLOB '[AH]IDL::*'
+      AND child.ts BETWEEN reply.ts AND iif(reply.dur < 0, 1e19, reply.ts + reply.dur)
+    ORDER BY child.ts, child.id) AS method
+  FROM given CROSS JOIN flow
+  CROSS JOIN _slice call ON call.id = slice_out
+  CROSS JOIN _slice reply ON reply.id = slice_in
+  CROSS JOIN _track client ON client.id = call.track_id
+  CROSS JOIN named_track server ON server.track_id = reply.track_id
+  WHERE EXISTS (SELECT * FROM names) AND call.dur >= 0 AND call.ts >= since AND call.ts < until
+    AND call.name_id = (SELECT name_id FROM names WHERE name = 'binder transaction')
+    AND reply.name_id = (SELECT name_id FROM names WHERE name = 'binder reply')
+)
+SELECT process, pid, thread, tid, is_main_thread, server, method,
+  count(*) AS calls, sum(dur) / 1e6 AS total_ms, max(dur) / 1e6 AS max_ms
+FROM calls CROSS JOIN threads USING (utid)
+GROUP BY utid, server, method
+ORDER BY total_ms DESC, utid, server, method
+LIMIT ifnull(nullif(:limit, ''), 20);

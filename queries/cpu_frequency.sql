@@ -1,0 +1,33 @@
+-- How fast did each CPU run?
+--
+-- A row is a CPU and a frequency, with the time at it inside the window. `time_pct` is of the time for which that CPU's
+-- value is known.
+--
+-- :from  Start of the window, in nanoseconds on the trace's clock.
+-- :to    End of the window, which is not part of it.
+-- :cpu   Only this CPU.
+--
+-- If empty: Record Perfetto's linux.ftrace data source with power/cpu_frequency.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time
+),
+tracks AS MATERIALIZED (
+  SELECT id AS track_id, cpu FROM track WHERE type = 'cpu_frequency' AND iif(:cpu <> '', cpu = :cpu, TRUE)
+),
+levels AS (
+  SELECT cpu, value, dur FROM given CROSS JOIN tracks CROSS JOIN _counter_level USING (track_id) WHERE NOT by_time
+  UNION ALL
+  SELECT cpu, CAST(value AS INTEGER), min(ts + dur, until) - max(ts, since)
+  FROM given CROSS JOIN tracks CROSS JOIN counter USING (track_id)
+  WHERE by_time AND ts < until AND ts + dur > since AND value IS NOT NULL
+)
+SELECT cpu, value AS khz, sum(dur) / 1e6 AS time_ms,
+  100.0 * sum(dur) / sum(sum(dur)) OVER (PARTITION BY cpu) AS time_pct
+FROM levels
+WHERE dur > 0
+GROUP BY 1, 2
+ORDER BY 1, 2;

@@ -1,0 +1,63 @@
+-- When were the CPUs busy?
+--
+-- A row is a bucket of time, counted from the start of the window or of the trace; the last may be short, and those
+-- outside the trace are left out. `cpu_ms` is the time that threads other than idle ran in it, and `busy_cpus` is that
+-- over its length.
+--
+-- :from       Start of the window, in nanoseconds on the trace's clock.
+-- :to         End of the window, which is not part of it.
+-- :process    Only processes whose name matches this GLOB pattern.
+-- :pid        Only this process id.
+-- :thread     Only threads whose name matches this GLOB pattern.
+-- :tid        Only this thread id.
+-- :bucket_ms  The length of a bucket, in milliseconds. [100]
+--
+-- If empty: Record scheduling: Perfetto's linux.ftrace data source with sched/sched_switch and sched/sched_waking.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), start_ts) AS INTEGER) AS since,
+    min(CAST(ifnull(nullif(:to, ''), end_ts) AS INTEGER), end_ts) AS until,
+    max(CAST(round(ifnull(nullif(:bucket_ms, ''), 100) * 1e6) AS INTEGER), 1) AS width,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread,
+    start_ts
+  FROM trace_bounds
+  WHERE EXISTS (SELECT * FROM _sched)
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+-- A block of rows that lies in one bucket is counted whole. The rest are read row by row.
+blocks AS MATERIALIZED (
+  SELECT first_id, last_id, busy, (ts - since) / width AS bucket,
+    NOT by_thread AND ts >= since AND end_ts <= until AND (ts - since) / width = (end_ts - since) / width AS is_whole
+  FROM given CROSS JOIN _sched_block CROSS JOIN _sched ON id = first_id
+  WHERE ts < until AND end_ts > since
+),
+-- Times here count from `since`. What reaches past the end of its bucket goes on as a run of the next.
+runs (start, stop) AS (
+  SELECT max(ts, since) - since, min(ts + dur, until) - since
+  FROM given CROSS JOIN blocks CROSS JOIN _sched ON id BETWEEN first_id AND last_id
+  WHERE NOT is_whole AND utid > 0 AND dur > 0 AND ts < until AND ts + dur > since
+    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  UNION ALL
+  SELECT (start / width + 1) * width, stop FROM runs, given WHERE stop > (start / width + 1) * width
+),
+buckets (bucket) AS (
+  SELECT max(start_ts - since, 0) / width FROM given WHERE until > max(since, start_ts)
+  UNION ALL
+  SELECT bucket + 1 FROM buckets, given WHERE since + (bucket + 1) * width < until
+),
+pieces AS (
+  SELECT bucket, 0 AS busy FROM buckets
+  UNION ALL
+  SELECT bucket, busy FROM blocks WHERE is_whole
+  UNION ALL
+  SELECT start / width, min(stop, (start / width + 1) * width) - start FROM given CROSS JOIN runs WHERE stop > start
+)
+SELECT since + bucket * width AS ts, busy / 1e6 AS cpu_ms,
+  1.0 * busy / min(width, until - since - bucket * width) AS busy_cpus
+FROM given CROSS JOIN (SELECT bucket, sum(busy) AS busy FROM pieces GROUP BY bucket)
+ORDER BY bucket;

@@ -1,0 +1,55 @@
+-- How do two events compare, function by function?
+--
+-- A row is a function with its self weight under two events, such as cycles and instructions or bytes and objects.
+-- `ratio` is self / other_self.
+--
+-- :event    The event to weigh, by its exact name. [the trace's default event]
+-- :other    The event to divide by, by its exact name. [the first other event]
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record two events: `perf record -e cycles,instructions`, or a pprof profile with several sample types.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    (SELECT id FROM sampled_event WHERE iif(:event <> '', name = :event, is_default) ORDER BY id) AS event,
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+events AS MATERIALIZED (
+  SELECT given.*, id AS other FROM given CROSS JOIN sampled_event
+  WHERE event IS NOT NULL AND iif(:other <> '', name = :other, id <> event)
+  ORDER BY id
+  LIMIT 1
+),
+weights AS (
+  SELECT event_id, node_id, self AS weight FROM events CROSS JOIN _call_weight
+  WHERE NOT (by_time OR by_thread) AND event_id IN (event, other) AND self <> 0
+  UNION ALL
+  SELECT event_id, ifnull(node_id, 0), weight
+  FROM events CROSS JOIN _sample LEFT JOIN _callsite_node USING (callsite_id)
+  WHERE (by_time OR by_thread) AND event_id IN (event, other) AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+),
+functions AS (
+  SELECT function_id, sum(weight * (event_id = event)) AS self, sum(weight * (event_id = other)) AS other_self
+  FROM events CROSS JOIN weights CROSS JOIN _call_node ON id = node_id
+  GROUP BY function_id
+)
+SELECT name AS function, file, self, other_self, 1.0 * self / other_self AS ratio
+FROM functions JOIN function ON id = function_id
+WHERE self <> 0 OR other_self <> 0
+ORDER BY self DESC, other_self DESC, name, file
+LIMIT ifnull(nullif(:limit, ''), 20);

@@ -1,0 +1,85 @@
+-- What does the flame graph look like?
+--
+-- The rows that Grafana's flame graph panel reads: depth first, with siblings in order of label, under one row for the
+-- total. `value` is the weight of a stack and of all below it. A stack that is too small to show counts as its parent's
+-- `self`.
+--
+-- :event    An event's exact name, or off_cpu (ns), heap (bytes held) or heap_allocated. [the trace's default event]
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :min_pct  The smallest stack to show, as a percentage of the total. [0.1]
+--
+-- If empty: Record stack samples: `perf record -g`, simpleperf, Perfetto's linux.perf data source, or a pprof profile.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    (SELECT id FROM sampled_event WHERE iif(:event <> '', name = :event, is_default) ORDER BY id) AS event,
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+-- With a filter, the samples that pass it; with none, a summary is read instead. Then the stacks that are no samples.
+picked AS (
+  SELECT callsite_id, weight FROM given CROSS JOIN _sample
+  WHERE (by_time OR by_thread) AND event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  UNION ALL
+  SELECT callsite_id, dur FROM given CROSS JOIN off_cpu_sample
+  WHERE event IS NULL AND :event = 'off_cpu' AND ts >= since AND ts < until
+    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  UNION ALL
+  SELECT callsite_id, size FROM given CROSS JOIN heap_profile_allocation
+  WHERE event IS NULL AND (:event = 'heap' OR :event = 'heap_allocated' AND size > 0) AND ts >= since AND ts < until
+    AND (NOT by_thread OR upid IN (SELECT upid FROM threads))
+),
+selves AS MATERIALIZED (
+  SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples
+  FROM picked LEFT JOIN _callsite_node USING (callsite_id)
+  GROUP BY 1
+),
+-- A node's descendants follow it, so its total is a difference of two running sums.
+running AS (
+  SELECT id, descendants, ifnull(self, 0) AS self, ifnull(samples, 0) AS samples,
+    sum(ifnull(self, 0)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM _call_node LEFT JOIN selves ON node_id = id
+  WHERE EXISTS (SELECT * FROM selves)
+),
+weights AS (
+  SELECT node_id, self, total, samples FROM given CROSS JOIN _call_weight
+  WHERE NOT (by_time OR by_thread) AND event_id = event
+  UNION ALL
+  SELECT id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far, samples FROM running
+),
+-- Stacks that differ only in their functions' files share a path.
+paths AS MATERIALIZED (
+  SELECT path, depth, parent_id, function_id, sum(total) AS value
+  FROM weights CROSS JOIN _call_node ON id = node_id
+  WHERE total <> 0
+  GROUP BY path
+),
+whole AS MATERIALIZED (
+  SELECT sum(value) AS value FROM paths WHERE depth = 0
+),
+shown AS MATERIALIZED (
+  SELECT -1 AS path, NULL AS parent, 0 AS level, value, 'total' AS label FROM whole WHERE value <> 0
+  UNION ALL
+  SELECT path, ifnull((SELECT path FROM _call_node WHERE id = paths.parent_id), -1), depth + 1, value, name
+  FROM paths CROSS JOIN function ON id = function_id
+  WHERE value <> 0 AND 100.0 * value >= ifnull(nullif(:min_pct, ''), 0.1) * (SELECT value FROM whole)
+),
+children AS MATERIALIZED (
+  SELECT parent AS path, sum(value) AS below FROM shown GROUP BY parent
+)
+SELECT level, value, value - ifnull(below, 0) AS self, label
+FROM shown LEFT JOIN children USING (path)
+ORDER BY path;

@@ -1,0 +1,49 @@
+-- What holds native memory?
+--
+-- A row is a function, with the bytes that it allocated and that were not freed by :to: itself, and with all that it
+-- called. `self_allocated_bytes` counts the freed ones too. For whole stacks, give flame_graph or folded the event
+-- heap.
+--
+-- :to       Count the dumps before this time, in nanoseconds on the trace's clock. [all]
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :heap     Only heaps whose name matches this GLOB pattern, such as libc.malloc.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record a native heap profile: Perfetto's android.heapprofd data source.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
+),
+processes AS MATERIALIZED (
+  SELECT upid, name AS process, pid FROM process
+  WHERE iif(:process <> '', name GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+),
+selves AS MATERIALIZED (
+  SELECT ifnull(node_id, 0) AS node_id, sum(size) AS self, sum(max(size, 0)) AS allocated
+  FROM given CROSS JOIN heap_profile_allocation LEFT JOIN _callsite_node USING (callsite_id)
+  WHERE ts < until AND upid IN (SELECT upid FROM processes) AND iif(:heap <> '', heap_name GLOB :heap, TRUE)
+  GROUP BY 1
+),
+-- A node's descendants follow it, so its total is a difference of two running sums.
+running AS (
+  SELECT id, descendants, ifnull(self, 0) AS self, ifnull(allocated, 0) AS allocated,
+    sum(ifnull(self, 0)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM _call_node LEFT JOIN selves ON node_id = id
+  WHERE EXISTS (SELECT * FROM selves)
+),
+weights AS (
+  SELECT id AS node_id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far AS total, allocated
+  FROM running
+),
+functions AS MATERIALIZED (
+  SELECT function_id, sum(self) AS self, sum(total * is_first_of_function) AS total, sum(allocated) AS allocated
+  FROM weights CROSS JOIN _call_node ON id = node_id
+  GROUP BY function_id
+)
+SELECT name AS function, file, self AS self_bytes, total AS total_bytes, allocated AS self_allocated_bytes
+FROM functions JOIN function ON id = function_id
+WHERE self <> 0 OR total <> 0 OR allocated <> 0
+ORDER BY self DESC, total DESC, name, file
+LIMIT ifnull(nullif(:limit, ''), 20);

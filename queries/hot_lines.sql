@@ -1,0 +1,51 @@
+-- Which source line costs the most?
+--
+-- A row is a line of a function, with the weight of the samples whose innermost frame is on it.
+--
+-- :event     The event to weigh, by its exact name. [the trace's default event]
+-- :from      Start of the window, in nanoseconds on the trace's clock.
+-- :to        End of the window, which is not part of it.
+-- :process   Only processes whose name matches this GLOB pattern.
+-- :pid       Only this process id.
+-- :thread    Only threads whose name matches this GLOB pattern.
+-- :tid       Only this thread id.
+-- :function  Only functions whose name matches this GLOB pattern.
+-- :limit     How many rows; -1 for all. [20]
+--
+-- If empty: Lines come from debug information: build with -g, keep the binaries where the import finds them, and record
+-- stack samples.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    (SELECT id FROM sampled_event WHERE iif(:event <> '', name = :event, is_default) ORDER BY id) AS event,
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+-- With a filter, the samples that pass it. With none this is empty, and a summary is read instead.
+picked AS (
+  SELECT callsite_id, weight FROM given CROSS JOIN _sample
+  WHERE (by_time OR by_thread) AND event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+),
+frames AS (
+  SELECT frame_id, self FROM given CROSS JOIN _frame_weight WHERE NOT (by_time OR by_thread) AND event_id = event
+  UNION ALL
+  SELECT frame_id, sum(weight) FROM picked CROSS JOIN stack_profile_callsite ON id = callsite_id GROUP BY frame_id
+)
+SELECT function.name AS function, source_file, line_number AS line, sum(self) AS self
+FROM frames
+CROSS JOIN stack_profile_frame frame ON frame.id = frame_id
+CROSS JOIN stack_profile_symbol innermost ON innermost.id = frame.symbol_set_id
+CROSS JOIN function ON function.id = frame.function_id
+WHERE line_number > 0 AND iif(:function <> '', function.name GLOB :function, TRUE)
+GROUP BY 1, 2, 3
+HAVING sum(self) <> 0
+ORDER BY 4 DESC, 1, 2, 3
+LIMIT ifnull(nullif(:limit, ''), 20);

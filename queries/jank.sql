@@ -1,0 +1,29 @@
+-- How many frames were late, and why?
+--
+-- A row is a process and a type of jank, with its finished frames and their share of all the process's. The type None
+-- is on time.
+--
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record Perfetto's android.surfaceflinger.frametimeline data source, on Android 12 or later.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
+),
+processes AS MATERIALIZED (
+  SELECT upid, name AS process, pid FROM process
+  WHERE iif(:process <> '', name GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+)
+SELECT process, pid, jank_type, count(*) AS frames,
+  100.0 * count(*) / sum(count(*)) OVER (PARTITION BY upid) AS frames_pct, max(dur) / 1e6 AS max_ms
+FROM given CROSS JOIN actual_frame_timeline_slice CROSS JOIN processes USING (upid)
+WHERE dur >= 0 AND ts >= since AND ts < until
+GROUP BY upid, jank_type
+ORDER BY frames DESC, upid, jank_type
+LIMIT ifnull(nullif(:limit, ''), 20);

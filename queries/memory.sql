@@ -1,0 +1,45 @@
+-- Which process grew largest?
+--
+-- A row is a process. Its RSS at an instant is the sum of the latest mem.rss.anon, mem.rss.file and mem.rss.shmem. The
+-- values in force at the start of the window count as set then.
+--
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record Perfetto's linux.process_stats data source with proc_stats_poll_ms, or the ftrace event
+-- kmem/rss_stat.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
+),
+processes AS MATERIALIZED (
+  SELECT upid, name AS process, pid FROM process
+  WHERE iif(:process <> '', name GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+),
+tracks AS MATERIALIZED (
+  SELECT id AS track_id, upid, name FROM process_counter_track
+  WHERE name IN ('mem.rss.anon', 'mem.rss.file', 'mem.rss.shmem', 'mem.swap') AND upid IN (SELECT upid FROM processes)
+),
+changes AS (
+  SELECT upid, name, max(ts, since) AS ts, value,
+    iif(name = 'mem.swap', NULL, value - lag(value, 1, 0) OVER (PARTITION BY track_id ORDER BY id)) AS growth
+  FROM given CROSS JOIN tracks CROSS JOIN counter USING (track_id)
+  WHERE ts < until AND (ts >= since OR ts + dur > since)
+),
+-- All the changes of one instant are added at once.
+sizes AS (
+  SELECT upid, name, value, growth, sum(growth) OVER (PARTITION BY upid ORDER BY ts) AS rss FROM changes
+)
+SELECT process, pid, CAST(max(rss) AS INTEGER) AS peak_rss_bytes,
+  CAST(max(value) FILTER (WHERE name = 'mem.rss.anon') AS INTEGER) AS peak_anon_bytes,
+  CAST(max(value) FILTER (WHERE name = 'mem.swap') AS INTEGER) AS peak_swap_bytes,
+  CAST(sum(growth) AS INTEGER) AS last_rss_bytes
+FROM sizes JOIN processes USING (upid)
+GROUP BY upid
+ORDER BY peak_rss_bytes DESC, upid
+LIMIT ifnull(nullif(:limit, ''), 20);

@@ -1,0 +1,67 @@
+-- Which binaries should I fetch?
+--
+-- A row is a file that has frames with no name, with the self and total weight of those frames. The table symbol_file
+-- says how the search for each file ended, and `tr2sql symbolize` adds the names once the files are at hand.
+--
+-- :event    The event to weigh, by its exact name. [the trace's default event]
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Every sampled frame has a name, or the trace has no samples.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    (SELECT id FROM sampled_event WHERE iif(:event <> '', name = :event, is_default) ORDER BY id) AS event,
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+-- With a filter, the samples that pass it. With none this is empty, and a summary is read instead.
+picked AS (
+  SELECT callsite_id, weight FROM given CROSS JOIN _sample
+  WHERE (by_time OR by_thread) AND event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+),
+selves AS MATERIALIZED (
+  SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples
+  FROM picked LEFT JOIN _callsite_node USING (callsite_id)
+  GROUP BY 1
+),
+-- A node's descendants follow it, so its total is a difference of two running sums.
+running AS (
+  SELECT id, descendants, ifnull(self, 0) AS self, ifnull(samples, 0) AS samples,
+    sum(ifnull(self, 0)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM _call_node LEFT JOIN selves ON node_id = id
+  WHERE EXISTS (SELECT * FROM selves)
+),
+weights AS (
+  SELECT node_id, self, total, samples FROM given CROSS JOIN _call_weight
+  WHERE NOT (by_time OR by_thread) AND event_id = event
+  UNION ALL
+  SELECT id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far, samples FROM running
+),
+functions AS MATERIALIZED (
+  SELECT function_id, sum(self) AS self, sum(total * is_first_of_function) AS total
+  FROM weights CROSS JOIN _call_node ON id = node_id
+  WHERE self <> 0 OR function_id IN (SELECT id FROM function WHERE name = '[unknown]')
+  GROUP BY function_id
+),
+builds AS (
+  SELECT name AS file, group_concat(DISTINCT nullif(build_id, '')) AS build_id FROM stack_profile_mapping GROUP BY name
+)
+SELECT file, build_id, self, 100.0 * self / (SELECT sum(self) FROM functions) AS self_pct, total
+FROM functions JOIN function ON id = function_id JOIN builds USING (file)
+WHERE name = '[unknown]' AND (self <> 0 OR total <> 0)
+ORDER BY self DESC, total DESC, file
+LIMIT ifnull(nullif(:limit, ''), 20);

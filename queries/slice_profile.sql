@@ -1,0 +1,73 @@
+-- What ran inside some slices?
+--
+-- As top_functions, for the samples that a thread took while it was in a finished slice of that name. A sample counts
+-- once, however the slices nest.
+--
+-- :event    The event to weigh, by its exact name. [the trace's default event]
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :name     Only slices whose name matches this GLOB pattern.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record slices and stack samples of the same threads, in one trace or in two that are imported together.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    (SELECT id FROM sampled_event WHERE iif(:event <> '', name = :event, is_default) ORDER BY id) AS event,
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+names AS MATERIALIZED (
+  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
+  WHERE iif(:name <> '', text GLOB :name, TRUE)
+),
+spans AS (
+  SELECT utid, ts, ts + dur AS end_ts,
+    max(ts + dur) OVER (PARTITION BY utid ORDER BY s.id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered
+  FROM _track track CROSS JOIN _slice s ON track_id = track.id
+  WHERE utid IN (SELECT utid FROM threads) AND utid IN (SELECT utid FROM given JOIN _thread_weight ON event_id = event)
+    AND dur > 0 AND s.name_id IN (SELECT name_id FROM names)
+),
+-- Each slice takes only the part of its time that no earlier one covers.
+picked AS (
+  SELECT callsite_id, weight FROM given CROSS JOIN spans CROSS JOIN _sample s USING (utid)
+  WHERE s.ts >= max(spans.ts, ifnull(covered, since), since) AND s.ts < min(end_ts, until) AND event_id = event
+),
+selves AS MATERIALIZED (
+  SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples
+  FROM picked LEFT JOIN _callsite_node USING (callsite_id)
+  GROUP BY 1
+),
+-- A node's descendants follow it, so its total is a difference of two running sums.
+running AS (
+  SELECT id, descendants, ifnull(self, 0) AS self, ifnull(samples, 0) AS samples,
+    sum(ifnull(self, 0)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM _call_node LEFT JOIN selves ON node_id = id
+  WHERE EXISTS (SELECT * FROM selves)
+),
+weights AS (
+  SELECT id AS node_id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far AS total, samples
+  FROM running
+),
+functions AS MATERIALIZED (
+  SELECT function_id, sum(self) AS self, sum(total * is_first_of_function) AS total, sum(samples) AS samples
+  FROM weights CROSS JOIN _call_node ON id = node_id
+  GROUP BY function_id
+)
+SELECT name AS function, file,
+  self, 100.0 * self / (SELECT sum(self) FROM functions) AS self_pct,
+  total, 100.0 * total / (SELECT sum(self) FROM functions) AS total_pct,
+  samples
+FROM functions JOIN function ON id = function_id
+WHERE self <> 0 OR total <> 0
+ORDER BY self DESC, total DESC, name, file
+LIMIT ifnull(nullif(:limit, ''), 20);

@@ -1,0 +1,54 @@
+-- Were slices working or waiting?
+--
+-- A row is a name of threads' slices, with their time split by the state of the thread. Runnable is R and R+, blocked
+-- is D and its variants, and sleeping is every other state. `unknown_ms` is time for which the trace has no finished
+-- state. Much runnable time means too few CPUs: see wakeup_latency and cpu_time.
+--
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :name     Only slices whose name matches this GLOB pattern.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record slices (track_event or atrace) together with the ftrace events sched/sched_switch and
+-- sched/sched_waking.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+),
+tracks AS MATERIALIZED (
+  SELECT * FROM named_track
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+names AS MATERIALIZED (
+  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
+  WHERE iif(:name <> '', text GLOB :name, TRUE)
+),
+summary AS (
+  SELECT name_id, thread_count AS count, thread_dur AS dur, running, runnable, blocked, sleeping
+  FROM given CROSS JOIN _slice_summary LEFT JOIN _slice_state_summary USING (name_id)
+  WHERE NOT (by_time OR by_thread) AND thread_count > 0
+  UNION ALL
+  SELECT name_id, count(*), sum(dur), sum(running), sum(runnable), sum(blocked), sum(sleeping)
+  FROM given CROSS JOIN _slice LEFT JOIN _slice_state ON slice_id = id
+  WHERE (by_time OR by_thread) AND EXISTS (SELECT * FROM _thread_state) AND dur >= 0 AND ts >= since AND ts < until
+    AND +track_id IN (SELECT track_id FROM tracks WHERE utid IS NOT NULL)
+    AND iif(:name <> '', name_id IN (SELECT name_id FROM names), TRUE)
+  GROUP BY name_id
+)
+SELECT name, count, dur / 1e6 AS total_ms,
+  ifnull(running, 0) / 1e6 AS running_ms, ifnull(runnable, 0) / 1e6 AS runnable_ms,
+  ifnull(blocked, 0) / 1e6 AS blocked_ms, ifnull(sleeping, 0) / 1e6 AS sleeping_ms,
+  (dur - ifnull(running + runnable + blocked + sleeping, 0)) / 1e6 AS unknown_ms
+FROM summary JOIN names USING (name_id)
+WHERE EXISTS (SELECT * FROM _thread_state)
+ORDER BY dur DESC, name_id
+LIMIT ifnull(nullif(:limit, ''), 20);

@@ -1,0 +1,49 @@
+-- Which slices were the slowest?
+--
+-- A row is a slice, with its thread or process and its args as a JSON object.
+--
+-- :from        Start of the window, in nanoseconds on the trace's clock.
+-- :to          End of the window, which is not part of it.
+-- :process     Only processes whose name matches this GLOB pattern.
+-- :pid         Only this process id.
+-- :thread      Only threads whose name matches this GLOB pattern.
+-- :tid         Only this thread id.
+-- :name        Only slices whose name matches this GLOB pattern.
+-- :unfinished  1 lists the slices that never ended instead, as lasting to the end of the trace. [0]
+-- :limit       How many rows; -1 for all. [20]
+--
+-- If empty: Record slices: Perfetto's track_event data source, or atrace categories under linux.ftrace.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread,
+    (CAST(:unfinished AS INTEGER) = 1) IS TRUE AS unfinished,
+    (SELECT end_ts FROM trace_bounds) AS end_ts
+),
+tracks AS MATERIALIZED (
+  SELECT * FROM named_track
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+names AS MATERIALIZED (
+  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
+  WHERE iif(:name <> '', text GLOB :name, TRUE)
+),
+slowest AS (
+  SELECT id, iif(unfinished, end_ts - ts, dur) AS length FROM given CROSS JOIN _slice
+  WHERE (dur < 0) = unfinished AND ts >= since AND ts < until
+    AND (NOT by_thread OR +track_id IN (SELECT track_id FROM tracks))
+    AND iif(:name <> '', name_id IN (SELECT name_id FROM names), TRUE)
+  ORDER BY length DESC, +id
+  LIMIT ifnull(nullif(:limit, ''), 20)
+)
+SELECT id, ts, name, length / 1e6 AS dur_ms, self_dur / 1e6 AS self_ms, process, pid, thread, tid,
+  (SELECT json_group_object(key, CASE
+     WHEN value_type IN ('int', 'uint', 'bool') THEN json(display_value)
+     WHEN value_type = 'real' AND abs(real_value) < 1e999 THEN real_value
+     ELSE display_value END)
+   FROM args WHERE args.arg_set_id = slice.arg_set_id) AS args
+FROM slowest CROSS JOIN slice USING (id) CROSS JOIN named_track USING (track_id)
+ORDER BY length DESC, id;

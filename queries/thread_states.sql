@@ -1,0 +1,47 @@
+-- Were threads working or waiting?
+--
+-- A row is a thread, with the time inside the window that it spent in each kind of state. Runnable is R and R+, blocked
+-- is D and its variants, and sleeping is every other state.
+--
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record scheduling: Perfetto's linux.ftrace data source with sched/sched_switch and sched/sched_waking.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+states AS (
+  SELECT utid, state_id, sum(min(ts + dur, until) - max(ts, since)) AS dur FROM given CROSS JOIN _thread_state
+  WHERE by_time AND dur >= 0 AND ts < until AND (ts >= since OR ts + dur > since)
+    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  GROUP BY +utid, state_id
+),
+times AS (
+  SELECT utid, running, runnable, blocked, sleeping FROM given CROSS JOIN _thread_summary
+  WHERE NOT by_time AND states > 0
+  UNION ALL
+  SELECT utid, sum(dur * (state = 'Running')), sum(dur * (state IN ('R', 'R+'))), sum(dur * (state GLOB 'D*')),
+    sum(dur * (state NOT IN ('Running', 'R', 'R+') AND state NOT GLOB 'D*'))
+  FROM (SELECT utid, dur, ifnull(text, '') AS state FROM states JOIN _string ON id = state_id)
+  GROUP BY utid
+)
+SELECT process, pid, thread, tid,
+  running / 1e6 AS running_ms, runnable / 1e6 AS runnable_ms, blocked / 1e6 AS blocked_ms, sleeping / 1e6 AS sleeping_ms
+FROM times JOIN threads USING (utid)
+ORDER BY runnable DESC, utid
+LIMIT ifnull(nullif(:limit, ''), 20);

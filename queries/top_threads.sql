@@ -1,0 +1,48 @@
+-- Which thread or process costs the most?
+--
+-- A row is a thread, or a process, with the weight and the number of its samples.
+--
+-- :event    The event to weigh, by its exact name. [the trace's default event]
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :by       A row for each thread or process. [thread]
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record samples that name their thread: `perf record`, simpleperf, or Perfetto's linux.perf data source. A
+-- pprof profile has no threads.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    (SELECT id FROM sampled_event WHERE iif(:event <> '', name = :event, is_default) ORDER BY id) AS event,
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+weights AS MATERIALIZED (
+  SELECT utid, weight, samples FROM given CROSS JOIN _thread_weight
+  WHERE NOT by_time AND event_id = event AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  UNION ALL
+  SELECT utid, sum(weight), count(*) FROM given CROSS JOIN _sample
+  WHERE by_time AND event_id = event AND ts >= since AND ts < until
+    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  GROUP BY +utid
+)
+SELECT process, pid,
+  iif(:by = 'process', NULL, thread) AS thread, iif(:by = 'process', NULL, tid) AS tid,
+  sum(weight) AS weight, 100.0 * sum(weight) / (SELECT sum(weight) FROM weights) AS weight_pct, sum(samples) AS samples
+FROM weights LEFT JOIN threads USING (utid)
+WHERE EXISTS (SELECT * FROM weights WHERE utid IS NOT NULL)
+GROUP BY iif(:by = 'process', upid, utid)
+HAVING sum(weight) <> 0
+ORDER BY sum(weight) DESC, min(utid)
+LIMIT ifnull(nullif(:limit, ''), 20);

@@ -1,0 +1,43 @@
+-- Who waited longest for a CPU?
+--
+-- A row is one wait, from the moment when a thread was woken until it ran, with the thread that woke it.
+--
+-- :from     Start of the window, in nanoseconds on the trace's clock.
+-- :to       End of the window, which is not part of it.
+-- :process  Only processes whose name matches this GLOB pattern.
+-- :pid      Only this process id.
+-- :thread   Only threads whose name matches this GLOB pattern.
+-- :tid      Only this thread id.
+-- :limit    How many rows; -1 for all. [20]
+--
+-- If empty: Record scheduling: Perfetto's linux.ftrace data source with sched/sched_switch and sched/sched_waking.
+WITH
+given AS MATERIALIZED (
+  SELECT
+    CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+),
+threads AS MATERIALIZED (
+  SELECT * FROM named_thread
+  WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
+    AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
+),
+-- With no filter, the n longest waits lie in the n blocks of rows that have the longest.
+blocks AS (
+  SELECT first_id, last_id FROM _wakeup_block
+  ORDER BY longest DESC, first_id
+  LIMIT (SELECT iif(by_time OR by_thread, -1, ifnull(nullif(:limit, ''), 20)) FROM given)
+),
+waits AS (
+  SELECT id, ts, dur, utid, waker_utid
+  FROM given CROSS JOIN blocks CROSS JOIN _thread_state ON id BETWEEN first_id AND last_id
+  WHERE ts >= since AND ts < until AND state_id = (SELECT id FROM _string WHERE text = 'R')
+    AND waker_utid IS NOT NULL AND dur >= 0 AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  ORDER BY dur DESC, id
+  LIMIT ifnull(nullif(:limit, ''), 20)
+)
+SELECT ts, dur / 1e6 AS latency_ms, process, pid, thread, threads.tid, waker.name AS waker, waker.tid AS waker_tid
+FROM waits JOIN threads USING (utid) JOIN thread waker ON waker.utid = waker_utid
+ORDER BY dur DESC, waits.id;
