@@ -58,7 +58,7 @@ char *rows_of(sqlite3 *db, const char *sql)
 void assert_rows(struct scratch *scratch, const char *sql, const char *expected)
 {
     if (!scratch->db) {
-        stacks_list_functions(scratch->model->stacks, demangle);
+        stacks_list_functions(scratch->model->stacks, demangle_name);
         assert_no_error(model_finish(scratch->model));
         assert_no_error(store_finish(scratch->store));
         assert_int_equal(sqlite3_open_v2(scratch->path, &scratch->db, SQLITE_OPEN_READONLY, NULL), SQLITE_OK);
