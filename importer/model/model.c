@@ -107,8 +107,8 @@ struct error *model_finish(struct model *model)
     samples_finish(model->samples);
     jit_finish(model->jit);
     address_spaces_finish(model->address_spaces);
-    TRY(stacks_finish(model->stacks));
-    TRY(mappings_finish(model->mappings));
+    stacks_finish(model->stacks);
+    mappings_finish(model->mappings);
     tracks_finish(model->tracks);
     threads_finish(model->threads);
     cpus_finish(model->cpus);
