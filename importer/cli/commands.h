@@ -27,6 +27,9 @@ struct command {
 extern const struct command import_command, query_command, diff_command, report_command, symbolize_command,
     jit_watch_command;
 
+/* All of them, and then NULL. */
+extern const struct command *const commands[];
+
 /* Runs argp with `input` as state->input. Returns only if the arguments are right. */
 void command_parse(const struct argp *argp, int argc, char **argv, void *input);
 

@@ -1,0 +1,128 @@
+#include "cli/summary.h"
+
+#include "base/quantity.h"
+#include "cli/commands.h"
+
+enum { MAX_WARNINGS = 10, MAX_LISTED = 3 };
+
+#define COUNT_TEXT(count) quantity_count((uint64_t)(count)).text
+
+static void warn_of_other_builds(const struct outcome *outcome)
+{
+    size_t listed = 0;
+    VEC_FOR_EACH (file, &outcome->unnamed_files)
+        if (file->status == SYMBOLS_MISMATCH && file->path.size && listed++ < MAX_LISTED)
+            command_warn("%s is not the build that was recorded, and was not used for names", file->path.data);
+}
+
+bool summary_warn(const struct outcome *outcome)
+{
+    size_t count = 0;
+    VEC_FOR_EACH (stat, &outcome->stats) {
+        if (!stat_is_loss(stat) || count++ >= MAX_WARNINGS)
+            continue;
+        if (stat->kind.description && *stat->kind.description)
+            command_warn("%s (%s: %s)", stat->kind.description, stat->kind.name, COUNT_TEXT(stat->value));
+        else
+            command_warn("%s: %s", stat->kind.name, COUNT_TEXT(stat->value));
+    }
+    if (count > MAX_WARNINGS)
+        command_warn("%zu more kinds of loss are in the table stats", count - MAX_WARNINGS);
+    warn_of_other_builds(outcome);
+    return count > 0;
+}
+
+static void describe_rows(const struct outcome *outcome)
+{
+    const struct {
+        int64_t count;
+        const char *noun;
+    } kinds[] = {
+        {outcome->samples, "sample"},          {outcome->slices, "slice"},
+        {outcome->counters, "counter value"},  {outcome->sched_slices, "scheduling slice"},
+        {outcome->ftrace_events, "ftrace event"}, {outcome->logs, "log message"},
+        {outcome->threads, "thread"},
+    };
+    SCOPED_BUFFER(line);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].count > 0)
+            buffer_printf(&line, "%s%s %s%s", line.size ? ", " : "", COUNT_TEXT(kinds[i].count), kinds[i].noun,
+                          kinds[i].count == 1 ? "" : "s");
+    if (line.size && outcome->duration > 0)
+        buffer_printf(&line, ", over %s", quantity_time(outcome->duration).text);
+    command_say("  %s", line.size ? buffer_cstr(&line) : "no events");
+}
+
+static void describe_notices(const struct outcome *outcome)
+{
+    SCOPED_BUFFER(line);
+    size_t count = 0;
+    VEC_FOR_EACH (stat, &outcome->stats)
+        if (stat->kind.severity == STAT_NOTICE && count++ < MAX_LISTED)
+            buffer_printf(&line, "%s%s (%s)", line.size ? ", " : "", stat->kind.name, COUNT_TEXT(stat->value));
+    if (count > MAX_LISTED)
+        buffer_printf(&line, " and %zu more", count - MAX_LISTED);
+    if (count)
+        command_say("  skipped or noted, as the table stats explains: %s", buffer_cstr(&line));
+}
+
+static void describe_unnamed(const struct outcome *outcome)
+{
+    SCOPED_BUFFER(files);
+    int64_t total = 0;
+    size_t count = 0;
+    VEC_FOR_EACH (file, &outcome->unnamed_files) {
+        total += file->unnamed_count;
+        struct str name = str_basename(file->name);
+        if (name.size && count++ < MAX_LISTED)
+            buffer_printf(&files, "%s%.*s", files.size ? ", " : ", most in ", STR_ARG(name));
+    }
+    if (total)
+        command_say("  %s of %s frames have no name%s; the table symbol_file says why", COUNT_TEXT(total),
+                    COUNT_TEXT(outcome->frames), buffer_cstr(&files));
+}
+
+/* So that the command can be pasted into a shell. */
+static void append_quoted(struct buffer *out, const char *path)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+    bool quoted = path[strspn(path, plain)];
+    buffer_printf(out, "%s%s", quoted ? "'" : "", *path == '-' ? "./" : "");
+    for (; *path; path++)
+        buffer_append(out, *path == '\'' ? STR("'\\''") : str_of(path, 1));
+    buffer_printf(out, "%s", quoted ? "'" : "");
+}
+
+static const char *first_question(const struct outcome *outcome)
+{
+    if (outcome->samples > outcome->slices)
+        return "top_functions";
+    return outcome->slices ? "slice_stats" : outcome->sched_slices ? "cpu_time" : "overview";
+}
+
+void summary_describe(const struct outcome *outcome, const char *database, uint64_t size, int64_t elapsed_ns)
+{
+    size_t traces = outcome->formats.count;
+    AUTO_FREE char *what = traces == 1 ? xasprintf("1 trace (%s)", outcome->formats.items[0]) : xasprintf("%zu traces", traces);
+    command_say("Imported %s into %s (%s) in %s", what, database, quantity_size(size).text,
+                quantity_time(elapsed_ns).text);
+    describe_rows(outcome);
+    describe_notices(outcome);
+    describe_unnamed(outcome);
+    SCOPED_BUFFER(word);
+    append_quoted(&word, database);
+    command_say("Next: tr2sql query %s %s", buffer_cstr(&word), first_question(outcome));
+}
+
+static void print_timing(const char *name, int64_t ns)
+{
+    command_say("time %-9s %8.3f s", name, (double)ns / 1e9);
+}
+
+void summary_print_timings(const struct outcome *outcome, int64_t sync_ns, int64_t elapsed_ns)
+{
+    for (size_t stage = 0; stage < STAGE_COUNT; stage++)
+        print_timing(import_stage_names[stage], outcome->stage_ns[stage]);
+    print_timing("sync", sync_ns);
+    print_timing("total", elapsed_ns);
+}

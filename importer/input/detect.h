@@ -1,0 +1,16 @@
+/* The formats that we read, and which of them a file is. */
+#pragma once
+
+#include "formats/format.h"
+
+/* NULL if there is none of that name. */
+const struct format *detect_format_named(const char *name);
+
+/* Appends their names, with commas between. */
+void detect_list_formats(struct buffer *out);
+
+/*
+ * Finds the format of an input from its first FORMAT_HEAD_SIZE bytes. Fails, saying what the input is and what to do
+ * instead, if we do not read it; `*is_trace` then says whether it is a recording all the same.
+ */
+MUST_CHECK struct error *detect_format(struct str head, const struct format **format, bool *is_trace);

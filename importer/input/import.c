@@ -1,0 +1,344 @@
+#include "input/import.h"
+
+#include "input/merge.h"
+#include "input/sources.h"
+#include "model/clocks.h"
+#include "symbols/jit_files.h"
+#include "symbols/proguard.h"
+#include "symbols/symbols.h"
+
+#include <pthread.h>
+
+enum { REPORT_INTERVAL_NS = 100000000 };
+
+struct import {
+    const struct import_request *request;
+    struct outcome *outcome;
+    pthread_t thread;
+    enum import_stage stage;
+    int64_t stage_start, last_report;
+
+    struct sources sources;
+    struct store *store;
+    struct model *model;
+    struct symbols *symbols;
+    struct jit_files *jit_files;
+    VEC(struct stream *) proguard_maps;
+
+    /* One of each for each of `sources.traces`. */
+    struct format_input *inputs;
+    struct merge_input *readers;
+    size_t count;
+};
+
+/* Progress. */
+
+/* The mean over the readers, of which one that streams has come as far as the files have been read. */
+static double events_fraction(const struct import *import, double read)
+{
+    double sum = 0;
+    for (const struct merge_input *each = import->readers; each < import->readers + import->count; each++) {
+        if (!each->format->progress && read < 0)
+            return -1;
+        sum += each->format->progress ? each->format->progress(each->reader) : read;
+    }
+    return sum / (double)import->count;
+}
+
+static void report(struct import *import, bool in_reader)
+{
+    double read = sources_progress(&import->sources);
+    struct import_progress progress = {.stage = import->stage, .fraction = import->stage <= STAGE_READ ? read : -1};
+    if (import->stage == STAGE_EVENTS && in_reader)
+        return; /* A reader cannot be asked from within its own call. */
+    if (import->stage == STAGE_EVENTS)
+        progress.fraction = events_fraction(import, read);
+    VEC_FOR_EACH (origin, &import->sources.origins)
+        progress.bytes_read += (*origin)->bytes_read;
+    import->last_report = outcome_now();
+    import->request->report(import->request->report_state, &progress);
+}
+
+static bool report_is_due(const struct import *import)
+{
+    return pthread_equal(pthread_self(), import->thread) && outcome_now() - import->last_report >= REPORT_INTERVAL_NS;
+}
+
+static void on_read(void *import)
+{
+    if (report_is_due(import))
+        report(import, true);
+}
+
+static void on_merge_step(void *import)
+{
+    if (report_is_due(import))
+        report(import, false);
+}
+
+static void end_stage(struct import *import)
+{
+    int64_t now = outcome_now();
+    import->outcome->stage_ns[import->stage] += now - import->stage_start;
+    import->stage_start = now;
+}
+
+static void begin_stage(struct import *import, enum import_stage stage)
+{
+    end_stage(import);
+    import->stage = stage;
+    if (import->request->report)
+        report(import, true);
+}
+
+/* Opening. */
+
+static struct error *open_sources(struct import *import)
+{
+    const struct import_request *request = import->request;
+    import->sources = (struct sources){
+        .workspace = &request->workspace,
+        .format = request->format,
+        .read_ahead = request->workspace.jobs > request->path_count,
+        .listener = {request->report ? on_read : NULL, import},
+    };
+    for (size_t i = 0; i < request->path_count; i++)
+        TRY(sources_add(&import->sources, request->paths[i]));
+    return request->bytes.data ? sources_add_stream(&import->sources, "trace", stream_over(request->bytes)) : NULL;
+}
+
+static struct error *open_model(struct import *import)
+{
+    const struct import_request *request = import->request;
+    TRY(store_open(request->database, &database_schema, STORE_BULK, &request->workspace, &import->store));
+    import->model = model_create(import->store, &request->workspace, request->window);
+    import->symbols = symbols_create(import->model, &request->symbol_options);
+    import->jit_files = jit_files_create(import->model, symbols_locator(import->symbols));
+    return NULL;
+}
+
+/* Before the traces are read, so that a wrong path is told at once. */
+static struct error *open_side_files(struct import *import)
+{
+    const struct import_request *request = import->request;
+    struct stream *stream;
+    for (size_t i = 0; i < request->jit_file_count; i++) {
+        TRY(sources_open_side_file(&import->sources, request->jit_files[i], &stream));
+        TRY(jit_files_give(import->jit_files, request->jit_files[i], stream));
+    }
+    for (size_t i = 0; i < request->proguard_map_count; i++) {
+        TRY(sources_open_side_file(&import->sources, request->proguard_maps[i], &stream));
+        VEC_PUSH(&import->proguard_maps, stream);
+    }
+    return NULL;
+}
+
+static void prepare_readers(struct import *import)
+{
+    import->count = import->sources.traces.count;
+    import->inputs = xcalloc(import->count, sizeof *import->inputs);
+    import->readers = xcalloc(import->count, sizeof *import->readers);
+    for (size_t i = 0; i < import->count; i++) {
+        const struct source *source = &import->sources.traces.items[i];
+        import->inputs[i] = (struct format_input){
+            .model = import->model,
+            .symbols = import->symbols,
+            .jit_files = import->jit_files,
+            .options = &import->request->format_options,
+            .stream = source->stream,
+            .path = source->path,
+            .is_directory = source->is_directory,
+            .memory = import->request->workspace.memory / 2 / import->count,
+            .clocks = clocks_create(),
+        };
+        import->readers[i] = (struct merge_input){
+            .name = source->name,
+            .format = source->format,
+            .input = &import->inputs[i],
+            .trace_file = model_add_trace_file(import->model, str_from(source->name), source->format->name, source->size),
+            .clock_offset = NONE,
+        };
+        VEC_PUSH(&import->outcome->formats, source->format->name);
+    }
+}
+
+/* The whole name wins over the last part, which several traces may share. */
+static struct error *assign_clock_offset(struct import *import, const struct clock_offset *offset)
+{
+    struct merge_input *found = NULL;
+    size_t matches = 0;
+    for (int whole = 1; whole >= 0 && !matches; whole--) {
+        for (struct merge_input *each = import->readers; each < import->readers + import->count; each++) {
+            struct str name = str_from(each->name);
+            if (str_equal(whole ? name : str_basename(name), offset->file)) {
+                found = each;
+                matches++;
+            }
+        }
+    }
+    if (matches != 1)
+        return error_new("--clock-offset: %s trace is called '%.*s'", matches ? "more than one" : "no",
+                         STR_ARG(offset->file));
+    found->clock_offset = offset->ns;
+    return NULL;
+}
+
+/* Reading. */
+
+static struct error *open_readers(struct import *import)
+{
+    for (size_t i = 0; i < import->count; i++) {
+        struct merge_input *each = &import->readers[i];
+        import->model->trace_file = each->trace_file;
+        struct error *error = each->format->open(each->input, &each->reader);
+        if (error) {
+            /* The origin may be looked at only when no thread reads it, and a stream must outlive its reader. */
+            if (each->reader)
+                each->format->close(each->reader);
+            each->reader = NULL;
+            struct source *source = &import->sources.traces.items[i];
+            stream_destroy(source->stream);
+            source->stream = NULL;
+            return error_wrap(sources_explain(source->origin, error), "%s", each->name);
+        }
+    }
+    return NULL;
+}
+
+/* What a reader left unread still counts towards the size, and has the checksum of a compressed file at its end. */
+static struct error *measure_source(struct import *import, const struct source *source)
+{
+    if (source->size != NONE)
+        return NULL;
+    if (import->request->window.to == INT64_MAX)
+        TRY(stream_skip(source->stream, UINT64_MAX));
+    struct str rest;
+    TRY(stream_peek(source->stream, 1, &rest));
+    if (!rest.size)
+        model_set_trace_file_size(import->model, import->model->trace_file, (int64_t)stream_offset(source->stream));
+    return NULL;
+}
+
+static struct error *finish_readers(struct import *import)
+{
+    for (size_t i = 0; i < import->count; i++) {
+        struct merge_input *each = &import->readers[i];
+        import->model->trace_file = each->trace_file;
+        if (each->format->finish)
+            TRY(error_wrap(each->format->finish(each->reader), "%s", each->name));
+        TRY(error_wrap(measure_source(import, &import->sources.traces.items[i]), "%s", each->name));
+    }
+    import->model->trace_file = NONE;
+    return NULL;
+}
+
+static void close_readers(struct import *import)
+{
+    for (struct merge_input *each = import->readers; each < import->readers + import->count; each++) {
+        if (each->reader)
+            each->format->close(each->reader);
+        each->reader = NULL;
+    }
+    sources_close(&import->sources);
+}
+
+static void count_damage(struct stats *stats, const struct origin *origin)
+{
+    if (origin->is_cut)
+        stats_set_at(stats, &stat_truncated, NONE, 1);
+    if (origin->damage)
+        stats_count(stats, &(struct stat_kind){"container_damaged", STAT_ERROR, origin->damage->message, false});
+}
+
+/* What befell a file's compression or archive is counted against the last trace that came out of it. */
+static void count_losses_of_sources(struct import *import)
+{
+    struct stats *stats = import->model->stats;
+    const struct source *traces = import->sources.traces.items;
+    for (size_t i = 0; i < import->count; i++) {
+        import->model->trace_file = import->readers[i].trace_file;
+        if (i + 1 == import->count || traces[i + 1].origin != traces[i].origin)
+            count_damage(stats, traces[i].origin);
+    }
+    import->model->trace_file = NONE;
+    VEC_FOR_EACH (origin, &import->sources.side_origins)
+        count_damage(stats, *origin);
+    VEC_FOR_EACH (member, &import->sources.skipped) {
+        AUTO_FREE char *text = xasprintf("members of an archive that were skipped, such as %s", member->reason->message);
+        stats_count(stats, &(struct stat_kind){member->is_trace ? "archive_trace_skipped" : "archive_file_skipped",
+                                               member->is_trace ? STAT_DATA_LOSS : STAT_NOTICE, text, false});
+    }
+}
+
+static struct error *read_traces(struct import *import)
+{
+    prepare_readers(import);
+    for (size_t i = 0; i < import->request->clock_offset_count; i++)
+        TRY(assign_clock_offset(import, &import->request->clock_offsets[i]));
+    begin_stage(import, STAGE_READ);
+    TRY(open_readers(import));
+    TRY(merge_relate_clocks(import->readers, import->count));
+    begin_stage(import, STAGE_EVENTS);
+    TRY(merge_run(import->readers, import->count, import->request->report ? on_merge_step : NULL, import));
+    TRY(finish_readers(import));
+    TRY(jit_files_finish(import->jit_files));
+    close_readers(import);
+    return store_check(import->store);
+}
+
+/* The whole. */
+
+static struct error *run_stages(struct import *import)
+{
+    const struct import_request *request = import->request;
+    TRY(symbol_options_check(&request->symbol_options));
+    TRY(open_sources(import));
+    TRY(open_model(import));
+    TRY(open_side_files(import));
+    TRY(read_traces(import));
+
+    begin_stage(import, STAGE_SYMBOLS);
+    for (size_t i = 0; i < request->proguard_map_count; i++)
+        TRY(error_wrap(proguard_apply(import->model, import->proguard_maps.items[i]), "%s", request->proguard_maps[i]));
+    count_losses_of_sources(import);
+    symbols_finish(import->symbols);
+
+    begin_stage(import, STAGE_SUMMARIES);
+    TRY(model_finish(import->model));
+    outcome_collect(import->outcome, import->model);
+
+    begin_stage(import, STAGE_INDEXES);
+    return store_finish(import->store);
+}
+
+static void release(struct import *import)
+{
+    close_readers(import);
+    for (size_t i = 0; i < import->count; i++) {
+        clocks_destroy(import->inputs[i].clocks);
+        VEC_FREE(&import->inputs[i].time_map.steps);
+    }
+    free(import->inputs);
+    free(import->readers);
+    VEC_FOR_EACH (stream, &import->proguard_maps)
+        stream_destroy(*stream);
+    VEC_FREE(&import->proguard_maps);
+    if (import->model) {
+        jit_files_destroy(import->jit_files);
+        symbols_destroy(import->symbols);
+        model_destroy(import->model);
+    }
+    if (import->store)
+        store_destroy(import->store);
+    sources_free(&import->sources);
+}
+
+struct error *import_run(const struct import_request *request, struct outcome *outcome)
+{
+    struct import import = {.request = request, .outcome = outcome, .thread = pthread_self()};
+    import.stage_start = import.last_report = outcome_now();
+    struct error *error = run_stages(&import);
+    release(&import);
+    end_stage(&import);
+    return error;
+}
