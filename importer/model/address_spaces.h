@@ -34,7 +34,8 @@ void address_spaces_unmap(struct address_spaces *spaces, row_id upid, int64_t ts
 /* The kernel's own image, which is looked at after all else in KERNEL_SPACE. */
 void address_spaces_map_kernel_image(struct address_spaces *spaces, int64_t ts, struct region region);
 
-void address_spaces_fork(struct address_spaces *spaces, row_id child, row_id parent, int64_t ts);
+/* It has no effect on a child that has mapped something already. */
+void address_spaces_fork(struct address_spaces *spaces, row_id child, row_id parent);
 void address_spaces_exec(struct address_spaces *spaces, row_id upid, int64_t ts);
 
 /* The process's last thread has ended. Its regions are still found for a while, for late samples, and then freed. */
