@@ -23,7 +23,6 @@ struct perf_event {
     /* Set once samples are being added. */
     row_id row; /* In sample_event, or NONE. */
     enum event_role {
-        ROLE_UNDECIDED,
         ROLE_PLAIN,
         ROLE_LEAVES_CPU,   /* It is sampled as a thread leaves the CPU. */
         ROLE_OFF_CPU_TIME, /* Its period is time that was spent off the CPU. */

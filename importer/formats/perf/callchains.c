@@ -1,0 +1,188 @@
+#include "formats/perf/callchains.h"
+
+#include "formats/perf/reader.h"
+#include "model/stacks.h"
+#include "symbols/unwind.h"
+
+enum { CACHE_SIZE = 1 << 17 };
+
+struct cached_stack {
+    struct digest key;
+    row_id callsite;
+};
+
+/* A stack on its way to becoming frames. */
+struct walk {
+    struct perf_reader *reader;
+    const struct perf_context *context;
+    const struct perf_sample *sample;
+    size_t user_frames;
+};
+
+static void push(struct walk *walk, unsigned mode, uint64_t address, bool is_return_address)
+{
+    row_id frame = perf_frame(walk->reader, walk->context, mode, address, is_return_address);
+    VEC_PUSH(&walk->reader->callchains.frames, frame);
+    walk->user_frames += mode == PERF_RECORD_MISC_USER;
+}
+
+static unsigned mode_after(uint64_t marker)
+{
+    switch (marker) {
+    case PERF_CONTEXT_KERNEL:
+        return PERF_RECORD_MISC_KERNEL;
+    case PERF_CONTEXT_USER:
+    case CONTEXT_USER_DEFERRED:
+        return PERF_RECORD_MISC_USER;
+    case PERF_CONTEXT_HV:
+        return PERF_RECORD_MISC_HYPERVISOR;
+    case PERF_CONTEXT_GUEST_KERNEL:
+        return PERF_RECORD_MISC_GUEST_KERNEL;
+    case PERF_CONTEXT_GUEST:
+    case PERF_CONTEXT_GUEST_USER:
+        return PERF_RECORD_MISC_GUEST_USER;
+    default:
+        return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    }
+}
+
+/*
+ * In each mode the first address is where the task was stopped, and the others are return addresses. simpleperf and
+ * hiperf have moved those back already, and their chains need not start with the sample's own address.
+ */
+static void walk_chain(struct walk *walk, size_t max_user_frames)
+{
+    const struct perf_sample *sample = walk->sample;
+    bool is_from_perf = walk->reader->dialect == DIALECT_PERF;
+    bool is_first = true, is_return_address = false;
+    unsigned mode = sample->cpu_mode;
+    struct cursor chain = perf_cursor(walk->reader, sample->chain);
+    while (cursor_left(&chain) && walk->user_frames < max_user_frames) {
+        uint64_t address = cursor_u64(&chain);
+        if (address >= PERF_CONTEXT_MAX) {
+            mode = mode_after(address);
+            is_return_address = false;
+            continue;
+        }
+        if (is_first && !is_from_perf && address != sample->ip)
+            push(walk, sample->cpu_mode, sample->ip, false);
+        push(walk, mode, address, is_return_address);
+        is_first = false;
+        is_return_address = is_from_perf;
+    }
+}
+
+static void start_with_ip(struct walk *walk)
+{
+    if (!walk->reader->callchains.frames.count && walk->sample->event->fields & PERF_SAMPLE_IP)
+        push(walk, walk->sample->cpu_mode, walk->sample->ip, false);
+}
+
+/* `--call-graph lbr`: each branch is a call that has not returned. */
+static void walk_calls(struct walk *walk)
+{
+    walk_chain(walk, 1);
+    start_with_ip(walk);
+    struct cursor branches = perf_cursor(walk->reader, walk->sample->branches);
+    while (cursor_left(&branches)) {
+        struct cursor branch = cursor_part(&branches, PERF_BRANCH_SIZE);
+        uint64_t call = cursor_u64(&branch), target = cursor_u64(&branch);
+        if (!walk->user_frames)
+            push(walk, PERF_RECORD_MISC_CPUMODE_UNKNOWN, target, false);
+        push(walk, PERF_RECORD_MISC_CPUMODE_UNKNOWN, call, false);
+        walk->user_frames++;
+    }
+}
+
+static void locate(void *state, struct unwind_frame *frame)
+{
+    const struct walk *walk = state;
+    struct region region;
+    if (perf_locate(walk->reader, walk->context->upid, PERF_RECORD_MISC_USER, frame->address, &region)) {
+        frame->mapping = region.mapping;
+        frame->rel_pc = region_offset_of(&region, frame->address);
+    }
+}
+
+static const char *walk_user_stack(struct walk *walk)
+{
+    const struct perf_sample *sample = walk->sample;
+    struct perf_reader *reader = walk->reader;
+    walk_chain(walk, SIZE_MAX);
+    if (walk->user_frames)
+        return NULL;
+    if (sample->cpu_mode != PERF_RECORD_MISC_USER)
+        start_with_ip(walk);
+    struct unwind_sample state = {
+        .arch = unwind_arch_of(reader->facts.architecture, sample->registers_abi == PERF_SAMPLE_REGS_ABI_32),
+        .big_endian = reader->big_endian,
+        .register_mask = sample->event->user_registers,
+        .registers = sample->registers,
+        .stack = sample->stack,
+        .locate = locate,
+        .context = walk,
+    };
+    struct unwound_stack stack = unwind(reader->input->symbols, &state);
+    for (size_t i = 0; i < stack.count; i++)
+        push(walk, PERF_RECORD_MISC_USER, stack.frames[i].address, false);
+    return stack.error;
+}
+
+static row_id intern(struct walk *walk)
+{
+    start_with_ip(walk);
+    struct perf_callchains *callchains = &walk->reader->callchains;
+    return stacks_intern(walk->reader->model->stacks, callchains->frames.items, callchains->frames.count);
+}
+
+static row_id intern_chain(struct walk *walk)
+{
+    struct perf_callchains *callchains = &walk->reader->callchains;
+    const struct perf_sample *sample = walk->sample;
+    const struct perf_context *context = walk->context;
+    if (UNLIKELY(!callchains->cache))
+        callchains->cache = xcalloc(CACHE_SIZE, sizeof *callchains->cache);
+
+    struct digest chain = hash_digest(sample->chain);
+    const uint64_t parts[] = {
+        chain.low,
+        chain.high,
+        sample->ip,
+        sample->cpu_mode | (sample->event->fields & PERF_SAMPLE_IP) << 8,
+        context->user_version,
+        context->kernel_version,
+        context->jit_version,
+        context->jit_version ? (uint64_t)context->upid : 0,
+    };
+    struct digest key = hash_digest(str_of(parts, sizeof parts));
+    struct cached_stack *cached = &callchains->cache[key.low % CACHE_SIZE];
+    if (cached->key.low != key.low || cached->key.high != key.high) {
+        walk_chain(walk, SIZE_MAX);
+        *cached = (struct cached_stack){key, intern(walk)};
+    }
+    return cached->callsite;
+}
+
+struct perf_stack perf_stack_of(struct perf_reader *reader, const struct perf_context *context,
+                                const struct perf_sample *sample)
+{
+    struct walk walk = {reader, context, sample, 0};
+    struct perf_stack stack = {0};
+    reader->callchains.frames.count = 0;
+    if (sample->branches.size && sample->event->branch_format & PERF_SAMPLE_BRANCH_CALL_STACK) {
+        walk_calls(&walk);
+        stack.callsite = intern(&walk);
+    } else if (sample->registers.size && sample->event->fields & PERF_SAMPLE_STACK_USER) {
+        stack.unwind_error = walk_user_stack(&walk);
+        stack.callsite = intern(&walk);
+    } else {
+        stack.callsite = intern_chain(&walk);
+    }
+    return stack;
+}
+
+void perf_callchains_free(struct perf_callchains *callchains)
+{
+    VEC_FREE(&callchains->frames);
+    free(callchains->cache);
+}

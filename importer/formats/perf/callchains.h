@@ -1,0 +1,19 @@
+/* A sample's stack: from its callchain, from the CPU's record of calls, or by unwinding its copy of the stack. */
+#pragma once
+
+#include "formats/perf/frames.h"
+#include "formats/perf/layout.h"
+
+struct perf_callchains {
+    VEC(row_id) frames;         /* Of the stack in hand, innermost first. */
+    struct cached_stack *cache; /* The latest whole stacks, by a digest of all that they depend on. */
+};
+
+struct perf_stack {
+    row_id callsite;          /* NONE only if the sample has no address at all. */
+    const char *unwind_error; /* A constant, or NULL. */
+};
+
+struct perf_stack perf_stack_of(struct perf_reader *reader, const struct perf_context *context,
+                                const struct perf_sample *sample);
+void perf_callchains_free(struct perf_callchains *callchains);

@@ -1,0 +1,149 @@
+#include "formats/perf/files.h"
+
+#include "formats/perf/reader.h"
+
+enum { BUILD_ID_FIELD_SIZE = 24 };
+
+static struct str keep_as_hex(struct perf_files *files, struct str build_id)
+{
+    SCOPED_BUFFER(hex);
+    buffer_append_hex(&hex, build_id);
+    return arena_copy(&files->arena, buffer_str(&hex));
+}
+
+struct perf_file *perf_file(struct perf_files *files, struct str path, struct str build_id)
+{
+    struct str key = path;
+    if (build_id.size) {
+        files->key.size = 0;
+        buffer_append(&files->key, path);
+        buffer_append_char(&files->key, '\0');
+        buffer_append(&files->key, build_id);
+        key = buffer_str(&files->key);
+    }
+    bool is_new;
+    uint32_t number = interner_add(&files->keys, key, &is_new);
+    if (is_new) {
+        struct perf_file *file = ARENA_NEW(&files->arena, struct perf_file);
+        file->path = str_take(interner_key(&files->keys, number), path.size);
+        file->build_id = build_id.size ? keep_as_hex(files, build_id) : STR_NULL;
+        file->mapping = NONE;
+        VEC_PUSH(&files->by_key, file);
+    }
+    return files->by_key.items[number];
+}
+
+struct perf_file *perf_find_file(const struct perf_files *files, struct str path)
+{
+    int64_t number = interner_find(&files->keys, path);
+    return number == NONE ? NULL : files->by_key.items[number];
+}
+
+void perf_file_attach(struct perf_files *files, struct perf_file *file, row_id mapping)
+{
+    file->mapping = mapping;
+    VEC_EXTEND_TO(&files->by_mapping, (size_t)mapping + 1);
+    files->by_mapping.items[mapping] = file;
+}
+
+void perf_file_add_symbol(struct perf_files *files, struct perf_file *file, uint64_t address, uint64_t size,
+                          struct str name)
+{
+    if (size && !file->is_sealed)
+        symbol_table_add(&file->symbols,
+                         (struct symbol){.start = address, .size = size, .name = arena_copy(&files->arena, name)});
+}
+
+static uint64_t symbol_address(const struct perf_file *file, const struct region *region, uint64_t address)
+{
+    switch (file->is_jit_method ? ADDRESSING_RUN_TIME : file->addressing) {
+    case ADDRESSING_ELF:
+        return region_offset_of(region, address) - file->code_offset + file->code_address;
+    case ADDRESSING_ELF_MAPPED:
+        return address - region->start + file->code_address;
+    case ADDRESSING_FILE_OFFSET:
+        return region_offset_of(region, address);
+    default:
+        return address;
+    }
+}
+
+struct str perf_file_symbol(struct perf_file *file, const struct region *region, uint64_t address)
+{
+    if (!file->symbols.symbols.count)
+        return STR_NULL;
+    if (!file->is_sealed)
+        symbol_table_seal(&file->symbols);
+    file->is_sealed = true;
+    const struct symbol *symbol = symbol_table_find(&file->symbols, symbol_address(file, region, address));
+    return symbol ? symbol->name : STR_NULL;
+}
+
+struct kernel *perf_kernel(struct perf_reader *reader)
+{
+    if (!reader->files.kernel)
+        reader->files.kernel = mappings_add_kernel(reader->model->mappings);
+    return reader->files.kernel;
+}
+
+struct perf_file *perf_kernel_image(struct perf_reader *reader)
+{
+    struct perf_files *files = &reader->files;
+    if (!files->kernel_image) {
+        struct perf_file *image = files->kernel_image = perf_file(files, PERF_KERNEL_NAME, STR_NULL);
+        struct mapping mapping = {MAPPING_KERNEL, image->path, image->build_id, .kernel = perf_kernel(reader)};
+        perf_file_attach(files, image, mappings_add(reader->model->mappings, &mapping));
+    }
+    return files->kernel_image;
+}
+
+bool perf_is_kernel_image(struct str path)
+{
+    return str_starts_with(path, PERF_KERNEL_NAME) || str_starts_with(str_basename(path), STR("vmlinu"));
+}
+
+/* Where no length was recorded, an id of one of the usual shorter lengths was padded with zeroes. */
+static struct str without_padding(struct str build_id)
+{
+    static const size_t lengths[] = {0, 8, 16};
+    size_t used = build_id.size;
+    while (used && !build_id.data[used - 1])
+        used--;
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        if (used <= lengths[i])
+            return str_take(build_id, lengths[i]);
+    }
+    return build_id;
+}
+
+void perf_on_build_id(struct perf_reader *reader, struct side_record *record)
+{
+    cursor_u32(&record->body); /* The machine. */
+    struct cursor field = cursor_part(&record->body, BUILD_ID_FIELD_SIZE);
+    struct str id = cursor_bytes(&field, BUILD_ID_MAX_SIZE);
+    id = record->misc & MISC_BUILD_ID_HAS_SIZE ? str_take(id, cursor_u8(&field)) : without_padding(id);
+    struct str path = perf_trailing_text(&record->body);
+    unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (!id.size || mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+        return;
+    if (mode == PERF_RECORD_MISC_KERNEL && perf_is_kernel_image(path))
+        path = PERF_KERNEL_NAME;
+    struct perf_file *file = perf_file(&reader->files, path, STR_NULL);
+    if (file->build_id.data)
+        return;
+    file->build_id = keep_as_hex(&reader->files, id);
+    if (file->mapping != NONE)
+        mappings_set_build_id(reader->model->mappings, file->mapping, file->build_id);
+}
+
+void perf_files_free(struct perf_files *files)
+{
+    VEC_FOR_EACH(file, &files->by_key)
+        symbol_table_free(&(*file)->symbols);
+    interner_free(&files->keys);
+    VEC_FREE(&files->by_key);
+    VEC_FREE(&files->by_mapping);
+    map_free(&files->by_dso_id);
+    buffer_free(&files->key);
+    arena_free(&files->arena);
+}

@@ -1,0 +1,82 @@
+#include "formats/perf/hardware.h"
+
+#include "model/strings.h"
+#include "symbols/demangle.h"
+#include "symbols/symbols.h"
+
+/* A bit-field of perf_branch_entry's flags. */
+struct bits {
+    unsigned position, width;
+};
+
+static const struct bits mispredicted = {0, 1}, predicted = {1, 1}, cycles = {4, 16};
+
+static int64_t read_bits(uint64_t flags, struct bits bits, bool big_endian)
+{
+    unsigned shift = big_endian ? 64 - bits.position - bits.width : bits.position;
+    return (int64_t)(flags >> shift & ((UINT64_C(1) << bits.width) - 1));
+}
+
+void perf_write_branches(struct perf_reader *reader, const struct perf_context *context,
+                         const struct perf_sample *sample, row_id row)
+{
+    if (sample->event->branch_format & PERF_SAMPLE_BRANCH_CALL_STACK)
+        return; /* They are the sample's stack. */
+    struct cursor branches = perf_cursor(reader, sample->branches);
+    for (int64_t position = 0; cursor_left(&branches); position++) {
+        uint64_t from = cursor_u64(&branches), to = cursor_u64(&branches), flags = cursor_u64(&branches);
+        if (!from && !to)
+            continue; /* A slot that the CPU had not filled yet. */
+        row_id from_frame = perf_frame(reader, context, PERF_RECORD_MISC_CPUMODE_UNKNOWN, from, false);
+        row_id to_frame = perf_frame(reader, context, PERF_RECORD_MISC_CPUMODE_UNKNOWN, to, false);
+        int64_t missed = read_bits(flags, mispredicted, reader->big_endian);
+        int64_t elapsed = read_bits(flags, cycles, reader->big_endian);
+        INSERT(reader->model->store, sample_branch, .sample_id = row, .position = position, .from_frame_id = from_frame,
+               .to_frame_id = to_frame, .cycles = elapsed ? elapsed : NONE,
+               .is_mispredicted = missed || read_bits(flags, predicted, reader->big_endian) ? missed : NONE);
+    }
+}
+
+static row_id readable_name(struct perf_reader *reader, struct str symbol)
+{
+    int64_t string = map_get(&reader->samples.variables, (uintptr_t)symbol.data);
+    if (string == NONE) {
+        SCOPED_BUFFER(readable);
+        AUTO_FREE char *mangled = str_dup(symbol);
+        string = strings_intern(reader->model->strings, demangle_name(&readable, mangled) ? buffer_str(&readable) : symbol);
+        map_set(&reader->samples.variables, (uintptr_t)symbol.data, string);
+    }
+    return string;
+}
+
+static row_id variable_at(struct perf_reader *reader, row_id upid, struct region region, uint64_t address)
+{
+    /* Zero-filled variables lie in anonymous memory straight after their file. */
+    const struct perf_file *file = perf_file_of(&reader->files, region.mapping);
+    if (file && file->is_anonymous && !perf_locate(reader, upid, PERF_RECORD_MISC_USER, region.start - 1, &region))
+        return NONE;
+    struct str symbol = symbols_variable(reader->input->symbols, region.mapping, region_offset_of(&region, address));
+    return symbol.data ? readable_name(reader, symbol) : NONE;
+}
+
+static int64_t unless_zero(uint64_t value)
+{
+    return value ? (int64_t)value : NONE;
+}
+
+void perf_write_memory_access(struct perf_reader *reader, const struct perf_context *context,
+                              const struct perf_sample *sample, row_id row)
+{
+    uint64_t address = sample->address;
+    row_id mapping = NONE, offset = NONE, variable = NONE;
+    struct region region;
+    if (address && perf_locate(reader, context->upid, perf_mode_of_address(reader, context->upid, address), address, &region)) {
+        mapping = region.mapping;
+        offset = (int64_t)region_offset_of(&region, address);
+        variable = variable_at(reader, context->upid, region, address);
+    }
+    INSERT(reader->model->store, sample_memory, .sample_id = row, .address = unless_zero(address),
+           .mapping_id = mapping, .file_offset = offset, .variable_id = variable,
+           .physical_address = unless_zero(sample->physical_address), .latency = unless_zero(sample->latency),
+           .data_source = unless_zero(sample->data_source));
+}

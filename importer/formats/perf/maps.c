@@ -1,0 +1,179 @@
+#include "formats/perf/maps.h"
+
+#include "model/threads.h"
+#include "symbols/jit_files.h"
+
+#include <sys/mman.h>
+
+enum { MMAP2_IDENTITY_SIZE = 24 }; /* A device and an inode, or a build id. */
+
+struct mmap {
+    int64_t pid, tid;
+    struct region region;
+    struct str path, build_id;
+    uint32_t protection, flags;
+};
+
+static struct mmap read_mmap(struct side_record *record)
+{
+    struct cursor *body = &record->body;
+    struct mmap mmap = {0};
+    mmap.pid = (int32_t)cursor_u32(body);
+    mmap.tid = (int32_t)cursor_u32(body);
+    mmap.region.start = cursor_u64(body);
+    mmap.region.end = range_end(mmap.region.start, cursor_u64(body));
+    mmap.region.offset = cursor_u64(body);
+    mmap.region.is_executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+    if (record->type == PERF_RECORD_MMAP2) {
+        struct cursor identity = cursor_part(body, MMAP2_IDENTITY_SIZE);
+        if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+            uint8_t size = cursor_u8(&identity);
+            cursor_skip(&identity, 3);
+            mmap.build_id = str_take(cursor_rest(&identity), size);
+        }
+        mmap.protection = cursor_u32(body);
+        mmap.flags = cursor_u32(body);
+        if (mmap.protection)
+            mmap.region.is_executable = mmap.protection & (PROT_EXEC | PROT_SIMPLEPERF_JIT);
+    }
+    mmap.path = perf_trailing_text(body);
+    return mmap;
+}
+
+static void map_kernel_image(struct perf_reader *reader, int64_t ts, const struct mmap *mmap)
+{
+    struct mappings *mappings = reader->model->mappings;
+    struct region region = mmap->region;
+    region.mapping = perf_kernel_image(reader)->mapping;
+    if (mmap->build_id.size)
+        mappings_set_build_id(mappings, region.mapping,
+                              perf_file(&reader->files, PERF_KERNEL_NAME, mmap->build_id)->build_id);
+
+    /* The name is followed by that of a symbol, and the offset is where that symbol was. */
+    if (str_starts_with(mmap->path, PERF_KERNEL_NAME) && mmap->path.size > PERF_KERNEL_NAME.size) {
+        perf_kernel(reader)->anchor = mappings_keep(mappings, str_drop(mmap->path, PERF_KERNEL_NAME.size));
+        perf_kernel(reader)->anchor_address = region.offset;
+    }
+    region.offset = region.start;
+    address_spaces_map_kernel_image(reader->model->address_spaces, ts, region);
+}
+
+/* A module's frames count from its start, so each place where it is loaded has its own mapping. */
+static void map_module(struct perf_reader *reader, int64_t ts, struct perf_file *file, struct str name,
+                       struct region region)
+{
+    struct mapping mapping = {MAPPING_MODULE, name, file->build_id, region.start, region.end,
+                              .kernel = perf_kernel(reader)};
+    region.mapping = mappings_intern(reader->model->mappings, &mapping);
+    region.offset = 0;
+    perf_file_attach(&reader->files, file, region.mapping);
+    address_spaces_map(reader->model->address_spaces, KERNEL_SPACE, ts, region);
+}
+
+static void map_in_kernel(struct perf_reader *reader, int64_t ts, struct mmap *mmap)
+{
+    if (perf_is_kernel_image(mmap->path)) {
+        map_kernel_image(reader, ts, mmap);
+    } else if (str_starts_with(mmap->path, STR("__entry_"))) {
+        /* A copy of the kernel's entry code, whose offset is the address of the original. */
+        mmap->region.mapping = perf_kernel_image(reader)->mapping;
+        address_spaces_map(reader->model->address_spaces, KERNEL_SPACE, ts, mmap->region);
+    } else {
+        map_module(reader, ts, perf_file(&reader->files, mmap->path, mmap->build_id), mmap->path, mmap->region);
+    }
+}
+
+static bool is_anonymous(struct str path)
+{
+    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (str_starts_with(path, str_from(prefixes[i])))
+            return true;
+    }
+    return !path.size || (path.data[0] == '[' && !str_starts_with(path, STR("[vdso")));
+}
+
+/* simpleperf names each method after a place in a temporary file; its reports show these names instead. */
+static struct str jit_cache_name(struct str path)
+{
+    if (str_contains(path, STR("_jit_app_cache")))
+        return STR("[JIT app cache]");
+    return str_contains(path, STR("_jit_zygote_cache")) ? STR("[JIT zygote cache]") : STR("[JIT cache]");
+}
+
+static void add_mapping(struct perf_reader *reader, struct perf_file *file, const struct mmap *mmap)
+{
+    struct mappings *mappings = reader->model->mappings;
+    file->is_jit_method = reader->dialect == DIALECT_SIMPLEPERF && mmap->protection & PROT_SIMPLEPERF_JIT;
+    if (file->is_jit_method) {
+        file->is_anonymous = true;
+        perf_file_attach(&reader->files, file,
+                         mappings_add(mappings, &(struct mapping){MAPPING_PLACEHOLDER, .name = jit_cache_name(file->path)}));
+        return;
+    }
+    bool is_dex = file->addressing == ADDRESSING_FILE_OFFSET;
+    file->is_anonymous = !is_dex && is_anonymous(file->path);
+    file->may_hold_jit_code = file->is_anonymous || str_starts_with(file->path, STR("/memfd:"));
+    enum mapping_kind kind = is_dex || file->may_hold_jit_code ? MAPPING_PLACEHOLDER : MAPPING_FILE;
+    file->may_hold_jit_code |= (mmap->flags & MAP_HUGETLB) != 0;
+    perf_file_attach(&reader->files, file,
+                     mappings_intern(mappings, &(struct mapping){kind, file->path, .build_id = file->build_id}));
+}
+
+static void map_in_process(struct perf_reader *reader, int64_t ts, const struct mmap *mmap)
+{
+    row_id upid = perf_task(reader, mmap->pid, mmap->tid).upid;
+    if (upid == NONE)
+        return;
+    struct perf_file *file = perf_file(&reader->files, mmap->path, mmap->build_id);
+    if (file->mapping == NONE)
+        add_mapping(reader, file, mmap);
+
+    struct region region = mmap->region;
+    region.mapping = file->mapping;
+    if (file->is_anonymous)
+        region.offset = region.start;
+    else if (str_equal(file->path, STR("[vdso]")))
+        region.offset = 0;
+    address_spaces_map(reader->model->address_spaces, upid, ts, region);
+
+    if (region.is_executable && file->may_hold_jit_code)
+        jit_files_see_anonymous_code(reader->input->jit_files, upid, mmap->pid);
+    else if (region.is_executable)
+        jit_files_see_mapping(reader->input->jit_files, upid, ts, file->path);
+}
+
+void perf_on_mmap(struct perf_reader *reader, struct side_record *record)
+{
+    struct mmap mmap = read_mmap(record);
+    unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (record->body.failed || mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+        return;
+    if (mode == PERF_RECORD_MISC_KERNEL)
+        map_in_kernel(reader, record->ts, &mmap);
+    else
+        map_in_process(reader, record->ts, &mmap);
+}
+
+void perf_on_kernel_symbol(struct perf_reader *reader, struct side_record *record)
+{
+    struct cursor *body = &record->body;
+    struct region region = {.start = cursor_u64(body), .is_executable = true};
+    region.end = range_end(region.start, cursor_u32(body));
+    uint16_t type = cursor_u16(body);
+    uint16_t flags = cursor_u16(body);
+    struct str name = perf_trailing_text(body);
+    if (body->failed)
+        return;
+    if (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) {
+        address_spaces_unmap(reader->model->address_spaces, KERNEL_SPACE, record->ts, region.start, region.end);
+        return;
+    }
+    /* Its file is a made-up one, with a single symbol that covers every address. */
+    struct perf_file *file = perf_file(&reader->files, name, STR("kernel symbol"));
+    file->build_id = STR_NULL;
+    if (!file->symbols.symbols.count)
+        perf_file_add_symbol(&reader->files, file, 0, UINT64_MAX, name);
+    map_module(reader, record->ts, file, type == PERF_RECORD_KSYMBOL_TYPE_BPF ? STR("[bpf]") : STR("[trampoline]"),
+               region);
+}

@@ -1,0 +1,225 @@
+#include "formats/perf/samples.h"
+
+#include "base/checked.h"
+#include "formats/perf/hardware.h"
+#include "formats/perf/reader.h"
+#include "model/samples.h"
+#include "model/stats.h"
+
+static const struct stat_kind unknown_counter = {"perf_counters_skipped", STAT_ERROR,
+                                                 "counter values of an event that the file does not describe", false};
+
+static const enum cpu_mode cpu_modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+    [PERF_RECORD_MISC_KERNEL] = CPU_MODE_KERNEL,
+    [PERF_RECORD_MISC_USER] = CPU_MODE_USER,
+    [PERF_RECORD_MISC_HYPERVISOR] = CPU_MODE_HYPERVISOR,
+    [PERF_RECORD_MISC_GUEST_KERNEL] = CPU_MODE_GUEST_KERNEL,
+    [PERF_RECORD_MISC_GUEST_USER] = CPU_MODE_GUEST_USER,
+};
+
+static struct str name_of(const struct perf_event *event, struct buffer *scratch)
+{
+    if (event->name.data)
+        return event->name;
+    if (event->tracepoint)
+        return event->tracepoint->name;
+    perf_event_append_generic_name(event, scratch);
+    return buffer_str(scratch);
+}
+
+static enum event_role role_of(const struct perf_event *event, struct str name)
+{
+    if (str_starts_with(name, STR("offcpu-time")))
+        return ROLE_OFF_CPU_TIME;
+    bool is_switch = str_starts_with(name, STR("sched:sched_switch")) ||
+                     perf_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+    return is_switch ? ROLE_LEAVES_CPU : ROLE_PLAIN;
+}
+
+static void add_event_row(struct perf_reader *reader, struct perf_event *event)
+{
+    SCOPED_BUFFER(scratch);
+    struct str name = name_of(event, &scratch);
+    bool is_time = event->role == ROLE_OFF_CPU_TIME ||
+                   perf_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
+                   perf_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+    /* An event of another input is the same if its name is, but two of this one never are. */
+    bool is_new_name;
+    interner_add(&reader->samples.names, name, &is_new_name);
+    event->row = (is_new_name ? samples_event : samples_new_event)(reader->model->samples, name,
+                                                                   is_time ? STR("ns") : STR_NULL, STR(SAMPLE_SOURCE_PERF));
+}
+
+/* This waits for the first sample, because in a pipe the names and layouts follow the events. */
+static void declare_events(struct perf_reader *reader)
+{
+    struct perf_samples *samples = &reader->samples;
+    if (!samples->declared_count)
+        samples->session =
+            samples_new_session(reader->model->samples, STR(SAMPLE_SOURCE_PERF), STR_NULL, reader->facts.command_line);
+    for (; samples->declared_count < reader->events.list.count; samples->declared_count++) {
+        struct perf_event *event = reader->events.list.items[samples->declared_count];
+        SCOPED_BUFFER(scratch);
+        if (event->type == PERF_TYPE_TRACEPOINT)
+            event->tracepoint = perf_find_tracepoint(reader, event->config);
+        event->role = role_of(event, name_of(event, &scratch));
+        /* The dummy event only carries the other kinds of record. */
+        if (!perf_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY))
+            add_event_row(reader, event);
+    }
+}
+
+static row_id add_row(struct perf_reader *reader, struct perf_event *event, uint64_t weight, struct sample *row)
+{
+    if (UNLIKELY(event->row == NONE))
+        add_event_row(reader, event);
+    row->event = event->row;
+    row->weight = (int64_t)weight;
+    return samples_add(reader->model->samples, row);
+}
+
+/* How much a counter has grown since it was last read. */
+static uint64_t counter_growth(struct perf_samples *samples, const struct perf_sample *sample,
+                               struct perf_counter counter)
+{
+    int64_t tid = perf_event_has(sample->event, ATTR_INHERIT) ? sample->origin.tid : NONE;
+    uint32_t number = interner_add(&samples->counters, INT_KEY((int64_t)counter.id, tid), NULL);
+    VEC_EXTEND_TO(&samples->last_values, (size_t)number + 1);
+    uint64_t last = samples->last_values.items[number];
+    samples->last_values.items[number] = counter.value;
+    /* A thread that got the tid of an earlier one counts from zero again. */
+    return counter.value < last ? counter.value : counter.value - last;
+}
+
+/* Adds a row for each counter that has grown, unless `row` is NULL. Returns the first one, or NONE. */
+static row_id add_counter_rows(struct perf_reader *reader, const struct perf_sample *sample, struct sample *row)
+{
+    row_id first = NONE;
+    struct cursor counters = perf_cursor(reader, sample->counters);
+    for (struct perf_counter counter; perf_counters_next(&counters, sample->event, &counter);) {
+        struct perf_event *event = perf_events_by_id(&reader->events, counter.id);
+        if (!event) {
+            stats_count(reader->model->stats, &unknown_counter);
+            continue;
+        }
+        uint64_t growth = counter_growth(&reader->samples, sample, counter);
+        row_id id = growth && row ? add_row(reader, event, growth, row) : NONE;
+        if (first == NONE)
+            first = id;
+    }
+    return first;
+}
+
+static bool has_counters(const struct perf_sample *sample)
+{
+    return sample->counters.size && sample->event->read_format & PERF_FORMAT_ID;
+}
+
+static void add_rows(struct perf_reader *reader, const struct placed_sample *placed,
+                     const struct perf_context *context, struct perf_stack stack)
+{
+    const struct perf_sample *sample = &placed->sample;
+    struct sample row = SAMPLE(.ts = placed->ts, .utid = placed->task.utid, .callsite = stack.callsite,
+                               .session = reader->samples.session, .cpu = sample->origin.cpu,
+                               .mode = cpu_modes[sample->cpu_mode]);
+    const char *unwind_error = stack.unwind_error ? stack.unwind_error : reader->samples.unwind_error;
+    if (unwind_error)
+        row.unwind_error = strings_constant(reader->model->strings, unwind_error);
+    if (sample->event->tracepoint && sample->raw.size)
+        row.arg_set = perf_tracepoint_args(reader, sample->event->tracepoint, sample->raw);
+
+    row_id id = has_counters(sample) ? add_counter_rows(reader, sample, &row)
+                                     : add_row(reader, sample->event, sample->period, &row);
+    if (id != NONE && sample->branches.size)
+        perf_write_branches(reader, context, sample, id);
+    if (id != NONE && (sample->address || sample->physical_address || sample->latency))
+        perf_write_memory_access(reader, context, sample, id);
+}
+
+/* The stretch that a sample starts or ends, if it does. */
+static void add_off_cpu(struct perf_reader *reader, const struct placed_sample *placed, row_id callsite)
+{
+    struct samples *samples = reader->model->samples;
+    int64_t ts = placed->ts, utid = placed->task.utid;
+    if (placed->sample.event->role == ROLE_OFF_CPU_TIME) {
+        if (ts > 0 && placed->sample.period <= (uint64_t)ts)
+            samples_add_off_cpu(samples, ts - (int64_t)placed->sample.period, (int64_t)placed->sample.period, utid,
+                                callsite);
+    } else if (placed->resume_ts != NONE) {
+        samples_add_off_cpu(samples, ts, MAX(wrapping_sub(placed->resume_ts, ts), 1), utid, callsite);
+    } else {
+        samples_leave_cpu(samples, ts, utid, callsite);
+    }
+}
+
+void perf_write_sample(struct perf_reader *reader, const struct placed_sample *placed)
+{
+    const struct perf_sample *sample = &placed->sample;
+    struct timeline *timeline = &reader->model->timeline;
+    bool is_wanted = placed->ts == NONE || timeline_wants(timeline, placed->ts);
+    bool is_off_cpu = sample->event->role != ROLE_PLAIN && perf_switches_can_time(reader, placed) &&
+                      (sample->event->role == ROLE_OFF_CPU_TIME || !timeline_is_past(timeline, placed->ts));
+    if (is_wanted || is_off_cpu) {
+        struct perf_context context = perf_context_at(reader, placed->task.upid, reader->now);
+        struct perf_stack stack = perf_stack_of(reader, &context, sample);
+        if (is_wanted)
+            add_rows(reader, placed, &context, stack);
+        if (is_off_cpu)
+            add_off_cpu(reader, placed, stack.callsite);
+    }
+    if (!is_wanted && has_counters(sample))
+        add_counter_rows(reader, sample, NULL);
+    reader->samples.unwind_error = NULL;
+}
+
+/* A newer `perf record --off-cpu` has BPF write the real task, period and callchain as the raw data. */
+static bool unwrap_off_cpu_time(const struct perf_reader *reader, struct perf_sample *sample)
+{
+    struct cursor raw = perf_cursor(reader, sample->raw);
+    sample->origin.pid = (int32_t)cursor_u32(&raw);
+    sample->origin.tid = (int32_t)cursor_u32(&raw);
+    sample->period = cursor_u64(&raw);
+    sample->chain = cursor_array(&raw, cursor_u64(&raw), sizeof(uint64_t));
+    return !raw.failed;
+}
+
+bool perf_on_sample(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record)
+{
+    if (UNLIKELY(reader->samples.declared_count < reader->events.list.count))
+        declare_events(reader);
+    struct placed_sample placed;
+    struct perf_sample *sample = &placed.sample;
+    if (!perf_sample_parse(sample, event, record, reader->dialect))
+        return false;
+    if (event->role == ROLE_OFF_CPU_TIME && sample->raw.size && !unwrap_off_cpu_time(reader, sample))
+        return false;
+    if (sample->stack_reference)
+        sample->chain = hiperf_chain(reader, sample->origin.pid, sample->stack_reference);
+    placed.task = perf_task(reader, sample->origin.pid, sample->origin.tid);
+    placed.ts = sample->origin.time == NONE ? NONE : format_time(reader->input, sample->origin.time);
+    placed.resume_ts = NONE;
+
+    perf_switches_before_sample(reader, &placed);
+    if (!perf_deferred_hold(reader, &placed, record))
+        perf_write_sample(reader, &placed);
+    if (event->tracepoint)
+        perf_switches_see_tracepoint(reader, &placed);
+    return true;
+}
+
+void perf_samples_finish(struct perf_reader *reader)
+{
+    declare_events(reader);
+    VEC_FOR_EACH(event, &reader->events.list) {
+        if ((*event)->row != NONE && (*event)->name.data)
+            samples_rename_event(reader->model->samples, (*event)->row, (*event)->name);
+    }
+}
+
+void perf_samples_free(struct perf_samples *samples)
+{
+    interner_free(&samples->names);
+    interner_free(&samples->counters);
+    VEC_FREE(&samples->last_values);
+    map_free(&samples->variables);
+}
