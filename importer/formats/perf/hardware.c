@@ -1,8 +1,6 @@
 #include "formats/perf/hardware.h"
 
-#include "model/strings.h"
-#include "symbols/demangle.h"
-#include "symbols/symbols.h"
+#include "model/stacks.h"
 
 /* A bit-field of perf_branch_entry's flags. */
 struct bits {
@@ -37,26 +35,16 @@ void perf_write_branches(struct perf_reader *reader, const struct perf_context *
     }
 }
 
-static row_id readable_name(struct perf_reader *reader, struct str symbol)
+/* A frame for an address that may be in a variable, which is named like any other; else NONE. */
+static row_id variable_frame(struct perf_reader *reader, row_id upid, struct region region, uint64_t address)
 {
-    int64_t string = map_get(&reader->samples.variables, (uintptr_t)symbol.data);
-    if (string == NONE) {
-        SCOPED_BUFFER(readable);
-        AUTO_FREE char *mangled = str_dup(symbol);
-        string = strings_intern(reader->model->strings, demangle_name(&readable, mangled) ? buffer_str(&readable) : symbol);
-        map_set(&reader->samples.variables, (uintptr_t)symbol.data, string);
-    }
-    return string;
-}
-
-static row_id variable_at(struct perf_reader *reader, row_id upid, struct region region, uint64_t address)
-{
-    /* Zero-filled variables lie in anonymous memory straight after their file. */
+    /* Zero-filled variables lie in anonymous memory straight after their file's other data. */
     const struct perf_file *file = perf_file_of(&reader->files, region.mapping);
-    if (file && file->is_anonymous && !perf_locate(reader, upid, PERF_RECORD_MISC_USER, region.start - 1, &region))
+    if (file && file->is_anonymous &&
+        (!perf_locate(reader, upid, PERF_RECORD_MISC_USER, region.start - 1, &region) || region.is_executable))
         return NONE;
-    struct str symbol = symbols_variable(reader->input->symbols, region.mapping, region_offset_of(&region, address));
-    return symbol.data ? readable_name(reader, symbol) : NONE;
+    bool is_mapped_file = region.start && mappings_get(reader->model->mappings, region.mapping)->kind != MAPPING_PLACEHOLDER;
+    return is_mapped_file ? stacks_address(reader->model->stacks, region.mapping, region_offset_of(&region, address), false) : NONE;
 }
 
 static int64_t unless_zero(uint64_t value)
@@ -68,15 +56,15 @@ void perf_write_memory_access(struct perf_reader *reader, const struct perf_cont
                               const struct perf_sample *sample, row_id row)
 {
     uint64_t address = sample->address;
-    row_id mapping = NONE, offset = NONE, variable = NONE;
+    row_id mapping = NONE, offset = NONE, frame = NONE;
     struct region region;
     if (address && perf_locate(reader, context->upid, perf_mode_of_address(reader, context->upid, address), address, &region)) {
         mapping = region.mapping;
         offset = (int64_t)region_offset_of(&region, address);
-        variable = variable_at(reader, context->upid, region, address);
+        frame = variable_frame(reader, context->upid, region, address);
     }
     INSERT(reader->model->store, sample_memory, .sample_id = row, .address = unless_zero(address),
-           .mapping_id = mapping, .file_offset = offset, .variable_id = variable,
+           .mapping_id = mapping, .file_offset = offset, .frame_id = frame,
            .physical_address = unless_zero(sample->physical_address), .latency = unless_zero(sample->latency),
            .data_source = unless_zero(sample->data_source));
 }

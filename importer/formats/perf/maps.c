@@ -5,6 +5,8 @@
 
 #include <sys/mman.h>
 
+#define VDSO STR("[vdso]")
+
 enum { MMAP2_IDENTITY_SIZE = 24 }; /* A device and an inode, or a build id. */
 
 struct mmap {
@@ -116,8 +118,10 @@ static void add_mapping(struct perf_reader *reader, struct perf_file *file, cons
     file->may_hold_jit_code = file->is_anonymous || str_starts_with(file->path, STR("/memfd:"));
     enum mapping_kind kind = is_dex || file->may_hold_jit_code ? MAPPING_PLACEHOLDER : MAPPING_FILE;
     file->may_hold_jit_code |= (mmap->flags & MAP_HUGETLB) != 0;
-    perf_file_attach(&reader->files, file,
-                     mappings_intern(mappings, &(struct mapping){kind, file->path, .build_id = file->build_id}));
+    struct mapping mapping = {kind, file->path, .build_id = file->build_id};
+    if (str_equal(file->path, VDSO) && mmap->region.start > UINT32_MAX)
+        mapping.kernel = perf_kernel(reader);
+    perf_file_attach(&reader->files, file, mappings_intern(mappings, &mapping));
 }
 
 static void map_in_process(struct perf_reader *reader, int64_t ts, const struct mmap *mmap)
@@ -125,7 +129,11 @@ static void map_in_process(struct perf_reader *reader, int64_t ts, const struct 
     row_id upid = perf_task(reader, mmap->pid, mmap->tid).upid;
     if (upid == NONE)
         return;
-    struct perf_file *file = perf_file(&reader->files, mmap->path, mmap->build_id);
+    /* A 64-bit kernel has another image for 32-bit tasks, which perf lists under its own name. */
+    bool is_vdso = str_equal(mmap->path, VDSO);
+    bool is_vdso32 = is_vdso && mmap->region.start <= UINT32_MAX && reader->dialect == DIALECT_PERF &&
+                     str_contains(reader->facts.architecture, STR("64"));
+    struct perf_file *file = perf_file(&reader->files, is_vdso32 ? STR("[vdso32]") : mmap->path, mmap->build_id);
     if (file->mapping == NONE)
         add_mapping(reader, file, mmap);
 
@@ -133,7 +141,7 @@ static void map_in_process(struct perf_reader *reader, int64_t ts, const struct 
     region.mapping = file->mapping;
     if (file->is_anonymous)
         region.offset = region.start;
-    else if (str_equal(file->path, STR("[vdso]")))
+    else if (is_vdso)
         region.offset = 0;
     address_spaces_map(reader->model->address_spaces, upid, ts, region);
 

@@ -157,7 +157,7 @@ static bool apply_side_record(struct perf_reader *reader, const struct perf_even
     if (side.origin.time > 0)
         side.ts = format_time(reader->input, side.origin.time);
     else
-        side.ts = reader->now == NONE ? NONE : saturating_add(reader->now, 1);
+        side.ts = !side.origin.time || reader->now == NONE ? NONE : saturating_add(reader->now, 1);
     handle(reader, &side);
     return !side.body.failed;
 }

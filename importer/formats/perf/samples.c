@@ -221,5 +221,4 @@ void perf_samples_free(struct perf_samples *samples)
     interner_free(&samples->names);
     interner_free(&samples->counters);
     VEC_FREE(&samples->last_values);
-    map_free(&samples->variables);
 }

@@ -11,7 +11,6 @@ struct perf_samples {
     struct interner names;  /* Of those. */
     struct interner counters; /* By id, and by tid if each thread has its own. */
     VEC(uint64_t) last_values;
-    struct map variables; /* From the address of a symbol's name to the string of its readable form. */
 
     /* simpleperf says why it could not unwind the sample that comes next. */
     const char *unwind_error;

@@ -30,7 +30,7 @@ CREATE TABLE _sample_memory (
   address INTEGER,
   mapping_id INTEGER REFERENCES stack_profile_mapping (id),
   file_offset INTEGER,
-  variable_id INTEGER REFERENCES _string (id),
+  frame_id INTEGER REFERENCES stack_profile_frame (id),
   physical_address INTEGER,
   latency INTEGER,
   data_source INTEGER,
@@ -43,7 +43,8 @@ CREATE VIEW sample_memory AS SELECT
   address,     -- the data address
   mapping_id,  -- what was mapped there; joins stack_profile_mapping.id
   file_offset, -- the address as that mapping's rel_pc
-  (SELECT text FROM _string s WHERE s.id = variable_id) AS variable, -- the global or static variable, demangled
+  (SELECT (SELECT name FROM function WHERE id = f.function_id) FROM stack_profile_frame f
+   WHERE f.id = frame_id AND f.name != '') AS variable, -- the global or static variable there, demangled
   physical_address, -- from --phys-data
   latency,          -- the cost of the access, usually in cycles
   CASE WHEN data_source & 2 THEN 'load' WHEN data_source & 4 THEN 'store' WHEN data_source & 8 THEN 'prefetch'
