@@ -2,6 +2,7 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/host.h"
+#include "symbols/lines.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -12,30 +13,12 @@ enum {
     PAGE_BYTES = 4096
 };
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t' || c == '\r';
-}
-
-static struct str take_word(struct str *line)
-{
-    size_t start = 0;
-    while (start < line->size && is_blank(line->data[start]))
-        start++;
-    size_t end = start;
-    while (end < line->size && !is_blank(line->data[end]))
-        end++;
-    struct str word = str_drop(str_take(*line, end), start);
-    *line = str_drop(*line, end);
-    return word;
-}
-
 /* "[module]", or empty for the kernel itself. A name points into the text, so this is the word after it. */
 static struct str owner_of(const struct kallsyms *kallsyms, const struct symbol *symbol)
 {
     size_t after = (size_t)(symbol->name.data - kallsyms->text.data) + symbol->name.size;
     struct str line = str_until(str_drop(buffer_str(&kallsyms->text), after), '\n');
-    return take_word(&line);
+    return lines_take_word(&line);
 }
 
 /* The list gives no sizes, and the last symbol before a gap must not run on over it. */
@@ -61,7 +44,7 @@ static uint64_t parse(struct kallsyms *kallsyms, struct str anchor)
     uint64_t anchor_address = 0;
     while (rest.data) {
         struct str line = str_split(&rest, '\n');
-        struct str digits = take_word(&line), type = take_word(&line), name = take_word(&line);
+        struct str digits = lines_take_word(&line), type = lines_take_word(&line), name = lines_take_word(&line);
         uint64_t address;
         /* To a reader without permission every address is 0. */
         if (!str_to_hex(digits, &address) || !address || type.size != 1 || !name.size)
