@@ -1,0 +1,29 @@
+/* Never run: tests make up samples at its symbols. */
+#include <stdio.h>
+#include <stdlib.h>
+
+int initialised[16] = {1};
+int zero_filled[100000];
+
+static inline __attribute__((always_inline)) int inlined(int x)
+{
+    return zero_filled[x] * initialised[x];
+}
+
+static __attribute__((noinline)) int private_function(int x)
+{
+    return inlined(x);
+}
+
+__attribute__((noinline)) void never_returns(void)
+{
+    abort();
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 2)
+        never_returns();
+    puts(argv[0]);
+    return private_function(argc);
+}
