@@ -1,10 +1,12 @@
 #include "input/detect.h"
 
 #include "formats/ark/ark.h"
+#include "formats/perf/perf.h"
 #include "input/foreign.h"
 
 /* In the order of trying: those with a magic number come first. */
 static const struct format *const formats[] = {
+    &perf_format,
     &ark_format,
 };
 
