@@ -39,20 +39,6 @@ static bool is_database(struct str head)
 
 const struct output_kind output_database = {"tr2sql database", is_database};
 
-static struct error *check_not_input(const struct output_request *request)
-{
-    struct stat target, input;
-    if (stat(request->path, &target) != 0)
-        return NULL;
-    for (size_t i = 0; i < request->input_count; i++) {
-        const char *path = request->inputs[i];
-        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
-            is_same_file(&input, &target))
-            return error_new("it is also an input, and is never replaced");
-    }
-    return NULL;
-}
-
 /* Sets `*matches` to whether the target starts as files of the output's kind do. */
 static struct error *examine(const struct output *output, bool *matches)
 {
@@ -64,6 +50,25 @@ static struct error *examine(const struct output *output, bool *matches)
     if (fd >= 0)
         close(fd);
     return error;
+}
+
+/* A folder that is an input may have a file of the output's kind in it, but any other may be a part of the input. */
+static struct error *check_not_input(const struct output *output, const struct output_request *request)
+{
+    struct stat target, folder, input;
+    if (stat(output->target, &target) != 0 || !S_ISREG(target.st_mode) || stat(output->folder, &folder) != 0)
+        return NULL;
+    for (size_t i = 0; i < request->input_count; i++) {
+        const char *path = request->inputs[i];
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) != 0)
+            continue;
+        bool is_apart = !is_same_file(&input, &target);
+        if (is_same_file(&input, &folder))
+            TRY(examine(output, &is_apart));
+        if (!is_apart)
+            return error_new("it is also an input, and is never replaced");
+    }
+    return NULL;
 }
 
 static struct error *check_replaceable(const struct output *output)
@@ -105,7 +110,7 @@ static struct error *start_empty(struct output *output, const struct output_requ
 {
     if (!str_basename(str_from(output->target)).size)
         return error_new("cannot write it: it is not the name of a file");
-    TRY(check_not_input(request));
+    TRY(check_not_input(output, request));
     TRY(check_replaceable(output));
     return temporary_create(&output->temporary, output->folder, str_basename(str_from(output->target)));
 }
