@@ -2,6 +2,8 @@
 
 #include "analysis/spelling.h"
 
+#include <ctype.h>
+
 /* The queries cast these, so that a word would quietly become 0. */
 static const char *const numeric_parameters[] = {"bucket_ms", "cpu", "limit", "min_pct", "pid", "tid", "unfinished"};
 
@@ -17,29 +19,43 @@ struct error *canned_find(const char *name, const struct canned_query **query)
                      spelling.nearest);
 }
 
-static struct error *check_name(const struct canned_query *query, struct str name)
+/* The help of `by` names its choices, and the queries take any other word for the default. */
+static bool is_choice(const char *word, const char *help)
 {
-    struct spelling spelling = {.word = name};
-    for (const struct canned_parameter *parameter = query->parameters; parameter->name; parameter++)
-        spelling_consider(&spelling, parameter->name);
-    return spelling_verdict(&spelling, query->name, "parameter");
+    for (const char *at = help; (at = strstr(at, word)); at++)
+        if (at > help && !isalpha((unsigned char)at[-1]) && !isalpha((unsigned char)at[strlen(word)]))
+            return true;
+    return false;
 }
 
-static struct error *check_value(const char *setting)
+static struct error *check_value(const struct canned_parameter *parameter, const char *setting)
 {
     const char *value = setting_value(setting);
+    if (!*value)
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(numeric_parameters); i++)
-        if (setting_is(setting, numeric_parameters[i]) && *value && !setting_is_number(setting))
-            return error_new("%s takes a number, not '%s'", numeric_parameters[i], value);
+        if (setting_is(setting, numeric_parameters[i]) && !setting_is_number(setting))
+            return error_new("%s takes a number, not '%s'", parameter->name, value);
+    if (setting_is(setting, "by") && !is_choice(value, parameter->help))
+        return error_new("by cannot be '%s': %s", value, parameter->help);
     return setting_check_time(setting);
+}
+
+static struct error *check_setting(const struct canned_query *query, const char *setting)
+{
+    struct spelling spelling = {.word = setting_name(setting)};
+    for (const struct canned_parameter *parameter = query->parameters; parameter->name; parameter++) {
+        if (setting_is(setting, parameter->name))
+            return check_value(parameter, setting);
+        spelling_consider(&spelling, parameter->name);
+    }
+    return spelling_verdict(&spelling, query->name, "parameter");
 }
 
 struct error *canned_check(const struct canned_query *query, const char *const *settings)
 {
-    for (; *settings; settings++) {
-        TRY(check_name(query, setting_name(*settings)));
-        TRY(check_value(*settings));
-    }
+    for (; *settings; settings++)
+        TRY(check_setting(query, *settings));
     return NULL;
 }
 

@@ -1,0 +1,97 @@
+"""Small recordings whose contents a test states outright."""
+import subprocess
+import unittest
+
+from harness import ROOT
+from perfetto_text import field, quoted, trace
+
+MS = 1_000_000
+START = 1000 * MS
+
+HOSTILE_NAMES = [b'say "hi", twice', b"two\nlines", b"\x1b[2Jcleared", b"</script><img src=x onerror=alert(1)>",
+                 b"=1+1", b"bad \xff byte", "\u009b31m\u202eevil".encode(), b"<!--<script>", b"back\\slash"]
+
+
+def as_text(name):
+    return name.decode(errors="replace")
+
+
+def as_bytes(name):
+    return name.encode() if isinstance(name, str) else name
+
+
+def profile(stacks, events=(("cpu", "nanoseconds"),)):
+    """A pprof profile. `stacks` maps "outer;inner", or a tuple of names, to its weight, or to one for each event."""
+    strings, functions = [b""], {}
+
+    def string(text):
+        strings.append(as_bytes(text))
+        return len(strings) - 1
+
+    message = b"".join(field(1, field(1, string(name)) + field(2, string(unit))) for name, unit in events)
+    for stack, weights in stacks.items():
+        names = stack.split(";") if isinstance(stack, str) else stack
+        ids = [functions.setdefault(name, len(functions) + 1) for name in reversed(names)]
+        values = [weights] if isinstance(weights, int) else weights
+        message += field(2, b"".join([*(field(1, id) for id in ids), *(field(2, value) for value in values)]))
+    for name, id in functions.items():
+        message += field(4, field(1, id) + field(3, id) + field(4, field(1, id)))
+        message += field(5, field(1, id) + field(2, string(name)))
+    return message + b"".join(field(6, text) for text in strings)
+
+
+def event(ts, body):
+    return f"packet {{ timestamp: {ts} trusted_packet_sequence_id: 1 track_event {{ {body} }} }}\n"
+
+
+def slices(durations):
+    """One thread's slices, end to end from START, given as (name, milliseconds). Each has its number as an arg."""
+    text = 'packet { track_descriptor { uuid: 1 thread { pid: 10 tid: 10 thread_name: "main" } } }\n'
+    ts = START
+    for number, (name, ms) in enumerate(durations):
+        text += event(ts, f"track_uuid: 1 type: TYPE_SLICE_BEGIN name: {quoted(as_bytes(name))} "
+                          f'debug_annotations {{ name: "number" int_value: {number} }}')
+        ts += round(ms * MS)
+        text += event(ts, "track_uuid: 1 type: TYPE_SLICE_END")
+    return trace(text)
+
+
+def counter(name, values):
+    """A counter that takes one value each millisecond from START."""
+    return trace(f"packet {{ track_descriptor {{ uuid: 2 name: {quoted(as_bytes(name))} counter {{ }} }} }}" + "".join(
+        event(START + at * MS, f"track_uuid: 2 type: TYPE_COUNTER counter_value: {value}")
+        for at, value in enumerate(values)))
+
+
+def schedule(turns, first_tid=100):
+    """Threads that follow each other on one CPU from START, given as (name, milliseconds)."""
+    tids, ts, previous, text = {"idle": 0}, START, "idle", ""
+    for name, ms in [*turns, ("idle", 0)]:
+        tid = tids.setdefault(name, first_tid + len(tids))
+        text += (f'event {{ timestamp: {ts} pid: {tids[previous]} sched_switch {{ prev_comm: "{previous}" '
+                 f'prev_pid: {tids[previous]} prev_state: 1 next_comm: "{name}" next_pid: {tid} }} }}')
+        ts, previous = ts + ms * MS, name
+    return trace(f"packet {{ ftrace_events {{ cpu: 0 {text} }} }}")
+
+
+def late_frame():
+    """One frame that was due after 16 ms and took 25."""
+    def frame(kind, cookie, ms):
+        return (f"packet {{ timestamp: {START} frame_timeline_event {{ {kind}_surface_frame_start {{ cookie: {cookie} "
+                f'token: 1 display_frame_token: 2 pid: 10 layer_name: "window" }} }} }} '
+                f"packet {{ timestamp: {START + ms * MS} frame_timeline_event {{ frame_end {{ cookie: {cookie} }} }} }}")
+    return trace(frame("expected", 1, 16) + frame("actual", 2, 25))
+
+
+def system_trace():
+    """Slices, a counter, scheduling and a late frame."""
+    return (slices([("draw", 10), ("layout", 5), ("draw", 20)]) + counter("queue", [1, 5, 2]) +
+            schedule([("render", 20), ("idle", 10), ("audio", 5)]) + late_frame())
+
+
+def python_with(module):
+    """The Python for an optional tool, which must be there if TR2SQL_PYTHON says where."""
+    run = subprocess.run([ROOT / "tools/python-with", module], capture_output=True, text=True)
+    if run.returncode:
+        raise (RuntimeError if "TR2SQL_PYTHON" in run.stderr else unittest.SkipTest)(run.stderr.strip())
+    return run.stdout.strip()
