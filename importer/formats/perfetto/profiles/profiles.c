@@ -1,0 +1,21 @@
+#include "formats/perfetto/profiles/profiles.h"
+
+#include "formats/perfetto/profiles/callstacks.h"
+#include "formats/perfetto/profiles/modules.h"
+
+/* The others use the first. Deobfuscation is last, since it chooses by the lines that module symbols give. */
+const struct module *const profile_modules[] = {
+    &callstacks_module, &perf_samples_module,   &chrome_samples_module, &stack_samples_module, &heap_profiles_module,
+    &v8_code_module,    &module_symbols_module, &deobfuscation_module,  NULL,
+};
+
+row_id profiles_interned_callstack(struct reader *reader, struct sequence_state *state, int64_t ts, row_id upid,
+                                   uint64_t iid)
+{
+    return callstacks_interned(callstacks_of(reader), state, ts, upid, iid);
+}
+
+row_id profiles_inline_callstack(struct reader *reader, struct str inline_callstack)
+{
+    return callstacks_inline(callstacks_of(reader), inline_callstack, STR("track_event_inline"));
+}

@@ -1,0 +1,18 @@
+/* The modules that read Perfetto's profiles, and what they offer to track events. */
+#pragma once
+
+#include "formats/perfetto/reader.h"
+#include "store/table.h"
+
+/* Up to a NULL. */
+extern const struct module *const profile_modules[];
+
+/*
+ * The leaf callsite of an interned call stack, as the process saw it at `ts`; or NONE, which is counted.
+ * `upid` may be NONE.
+ */
+row_id profiles_interned_callstack(struct reader *reader, struct sequence_state *state, int64_t ts, row_id upid,
+                                   uint64_t iid);
+
+/* The leaf callsite of a track event's InlineCallstack message, or NONE. */
+row_id profiles_inline_callstack(struct reader *reader, struct str inline_callstack);
