@@ -1,0 +1,152 @@
+/*
+ * DeobfuscationMapping: the original names of one Android package's methods. A frame belongs to the package in its
+ * file's path, or else to that of the first process that it was seen in.
+ */
+#include "base/proto.h"
+#include "formats/perfetto/profiles/callstacks.h"
+#include "formats/perfetto/profiles/late_names.h"
+#include "formats/perfetto/profiles/modules.h"
+#include "formats/perfetto/profiles/profiles.pb-c.h"
+#include "formats/perfetto/system/packages.h"
+#include "model/model.h"
+#include "model/stacks.h"
+#include "model/threads.h"
+#include "symbols/deobfuscator.h"
+
+#define APP_FOLDER STR("/data/app/")
+#define EXTRACTED_FROM STR(" extracted in memory from ")
+
+/* ART's code cache, whose name says nothing of whose code it holds. */
+#define MEMFD STR("/memfd:")
+
+struct java_frame {
+    struct str package; /* STR_NULL if unknown. */
+    bool is_in_any_package;
+    row_id next; /* With the same name, or NONE. */
+};
+
+/* Every frame, by id, and a way to them by name. */
+struct frame_index {
+    struct java_frame *frames;
+    struct interner names;
+    VEC(row_id) first_of_name;
+};
+
+/* /data/app/PACKAGE-RANDOM/base.apk, which from Android 11 has a folder ~~RANDOM before the package's. */
+static struct str package_in_path(struct str path)
+{
+    const char *from = path.size ? memmem(path.data, path.size, EXTRACTED_FROM.data, EXTRACTED_FROM.size) : NULL;
+    if (from)
+        path = str_drop(path, (size_t)(from - path.data) + EXTRACTED_FROM.size);
+    if (!str_starts_with(path, APP_FOLDER))
+        return STR_NULL;
+    struct str rest = str_drop(path, APP_FOLDER.size), folder = str_split(&rest, '/');
+    if (str_starts_with(folder, STR("~")))
+        folder = str_split(&rest, '/');
+    return rest.data && str_contains(folder, STR("-")) ? str_until(folder, '-') : STR_NULL;
+}
+
+/* A caller's id is lower than its callee's, so one pass downwards takes each leaf's package to the root. */
+static void guess_packages(struct reader *reader, struct java_frame *frames)
+{
+    const struct model *model = reader_model(reader);
+    const struct callstacks *callstacks = callstacks_of(reader);
+    size_t count = stacks_callsite_count(model->stacks);
+    AUTO_FREE struct str *packages = xcalloc(count, sizeof *packages);
+    for (size_t id = count; id-- > 0;) {
+        row_id upid = callstacks_owner(callstacks, (row_id)id);
+        struct str own = upid == NONE ? STR_NULL : packages_name_of(reader, threads_uid(model->threads, upid));
+        struct str package = own.data ? own : packages[id];
+        if (!package.data)
+            continue;
+        struct callsite callsite = stacks_get_callsite(model->stacks, (row_id)id);
+        frames[callsite.frame].package = package;
+        if (callsite.parent != NONE)
+            packages[callsite.parent] = package;
+    }
+}
+
+static void index_frames(struct reader *reader, struct frame_index *index)
+{
+    const struct model *model = reader_model(reader);
+    size_t count = stacks_frame_count(model->stacks);
+    index->frames = xcalloc(count, sizeof *index->frames);
+    guess_packages(reader, index->frames);
+    for (row_id id = 0; id < (row_id)count; id++) {
+        struct frame frame = stacks_get_frame(model->stacks, id);
+        if (!str_contains(frame.name, STR(".")))
+            continue;
+        struct str path = mappings_get(model->mappings, frame.mapping)->name, package = package_in_path(path);
+        if (package.data)
+            index->frames[id].package = package;
+        index->frames[id].is_in_any_package = str_starts_with(path, MEMFD);
+
+        bool is_new;
+        uint32_t name = interner_add(&index->names, frame.name, &is_new);
+        if (is_new)
+            VEC_PUSH(&index->first_of_name, NONE);
+        index->frames[id].next = index->first_of_name.items[name];
+        index->first_of_name.items[name] = id;
+    }
+}
+
+static void add_class(struct deobfuscator *deobfuscator, const Profiles__ObfuscatedClass *class)
+{
+    for (size_t i = 0; i < class->n_obfuscated_methods; i++) {
+        const Profiles__ObfuscatedMethod *given = class->obfuscated_methods[i];
+        struct obfuscated_method method = {
+            .obfuscated_class = proto_str(class->obfuscated_name),
+            .obfuscated_name = proto_str(given->obfuscated_name),
+            .original_class = proto_str(class->deobfuscated_name),
+            .original_name = proto_str(given->deobfuscated_name),
+            .first_line = given->has_obfuscated_line_start ? given->obfuscated_line_start : NONE,
+            .last_line = given->has_obfuscated_line_end ? given->obfuscated_line_end : NONE,
+            .original_line = given->has_source_line_start ? given->source_line_start : NONE,
+        };
+        deobfuscator_add_method(deobfuscator, &method);
+    }
+}
+
+/* A mapping that names no package applies to all. */
+static void apply(struct stacks *stacks, const struct frame_index *index, const Profiles__Deobfuscation *mapping)
+{
+    struct deobfuscator deobfuscator = {0};
+    for (size_t i = 0; i < mapping->n_obfuscated_classes; i++)
+        add_class(&deobfuscator, mapping->obfuscated_classes[i]);
+    struct str package = proto_str(mapping->package_name);
+    VEC_FOR_EACH(obfuscated, &deobfuscator.obfuscated.keys) {
+        int64_t name = interner_find(&index->names, *obfuscated);
+        for (row_id id = name == NONE ? NONE : index->first_of_name.items[name]; id != NONE;) {
+            const struct java_frame *frame = &index->frames[id];
+            if (!package.size || frame->is_in_any_package || str_equal(frame->package, package))
+                deobfuscator_apply(&deobfuscator, stacks, id);
+            id = frame->next;
+        }
+    }
+    deobfuscator_free(&deobfuscator);
+}
+
+static void finish(void *module)
+{
+    struct late_names *names = module;
+    if (!names->payloads.count)
+        return;
+    struct frame_index index = {0};
+    index_frames(names->reader, &index);
+    VEC_FOR_EACH(payload, &names->payloads) {
+        const Profiles__Deobfuscation *mapping =
+            late_names_unpack(names, &profiles__deobfuscation__descriptor, *payload);
+        if (mapping)
+            apply(reader_model(names->reader)->stacks, &index, mapping);
+    }
+    free(index.frames);
+    interner_free(&index.names);
+    VEC_FREE(&index.first_of_name);
+}
+
+const struct module deobfuscation_module = {
+    .create = late_names_create,
+    .finish = finish,
+    .destroy = late_names_destroy,
+    .handlers = (const struct payload_handler[]){{PAYLOAD_DEOBFUSCATION_MAPPING, .on_read = late_names_keep}, {0}},
+};
