@@ -15,6 +15,8 @@ static const struct stat_kind dumps_missing = {
     "jitdump_files_missing", STAT_NOTICE, "jitdump files that the recording names and that were not found", false};
 static const struct stat_kind files_unreadable = {"jit_files_unreadable", STAT_ERROR,
                                                   "perf maps and jitdump files that could not be read", false};
+static const struct stat_kind files_unclaimed = {"jit_files_unclaimed", STAT_NOTICE,
+                                                 "given perf maps and jitdump files whose pid has no samples", false};
 
 enum file_kind { PERF_MAP, JITDUMP };
 
@@ -30,6 +32,7 @@ struct jit_files {
     struct locator *locator;
     struct jit_clock clock;
     VEC(struct given_file) given;
+    VEC(struct stream *) owned;
     size_t unread_count;
     struct map searched; /* The (kind, upid) whose file has been looked for. */
     struct error *error;
@@ -55,10 +58,11 @@ void jit_files_destroy(struct jit_files *files)
 {
     if (!files)
         return;
-    VEC_FOR_EACH(file, &files->given) {
+    VEC_FOR_EACH(file, &files->given)
         free(file->name);
-        stream_destroy(file->stream);
-    }
+    VEC_FOR_EACH(stream, &files->owned)
+        stream_destroy(*stream);
+    VEC_FREE(&files->owned);
     VEC_FREE(&files->given);
     map_free(&files->searched);
     error_free(files->error);
@@ -91,12 +95,11 @@ static void read_given(struct jit_files *files, struct given_file *file, row_id 
 {
     struct error *error = read_stream(&(struct request){files, file->kind, upid, opened_ts}, file->stream);
     files->error = error_first(files->error, error_wrap(error, "%s", file->name));
-    stream_destroy(file->stream);
     file->stream = NULL;
     files->unread_count--;
 }
 
-struct error *jit_files_give(struct jit_files *files, const char *name, struct stream *stream)
+struct error *jit_files_lend(struct jit_files *files, const char *name, struct stream *stream)
 {
     VEC_PUSH(&files->given, (struct given_file){xstrdup(name), PERF_MAP, NONE, stream});
     files->unread_count++;
@@ -116,11 +119,30 @@ struct error *jit_files_give(struct jit_files *files, const char *name, struct s
     return NULL;
 }
 
+struct error *jit_files_give(struct jit_files *files, const char *name, struct stream *stream)
+{
+    VEC_PUSH(&files->owned, stream);
+    return jit_files_lend(files, name, stream);
+}
+
+/* For a file that no recording claims: its times stand as they are if the database has no others. */
+static bool unclaimed_ts(void *timeline, uint64_t time, bool is_cycles, int64_t *ts)
+{
+    *ts = ((const struct timeline *)timeline)->phase == TIMELINE_EMPTY && !is_cycles ? (int64_t)time : NONE;
+    return true;
+}
+
 struct error *jit_files_finish(struct jit_files *files)
 {
-    VEC_FOR_EACH(file, &files->given)
-        if (file->stream)
-            read_given(files, file, threads_process(files->model->threads, file->pid), NONE);
+    struct model *model = files->model;
+    files->clock = (struct jit_clock){unclaimed_ts, &model->timeline};
+    VEC_FOR_EACH(file, &files->given) {
+        if (!file->stream)
+            continue;
+        if (model->timeline.phase != TIMELINE_EMPTY)
+            stats_add_at(model->stats, &files_unclaimed, file->pid, 1);
+        read_given(files, file, threads_process(model->threads, file->pid), NONE);
+    }
     struct error *error = files->error;
     files->error = NULL;
     return error;

@@ -22,6 +22,9 @@ void jit_files_destroy(struct jit_files *files);
  */
 MUST_CHECK struct error *jit_files_give(struct jit_files *files, const char *name, struct stream *stream);
 
+/* The same for a stream that stays the caller's. It must last until jit_files_finish. */
+MUST_CHECK struct error *jit_files_lend(struct jit_files *files, const char *name, struct stream *stream);
+
 /*
  * Reads the given files that no process claimed, and returns the first failure to read a given file.
  * Call it after the last input, before the model finishes.
