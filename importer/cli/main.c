@@ -13,6 +13,7 @@ const struct command *const commands[] = {
     &diff_command,
     &report_command,
     &symbolize_command,
+    &jit_watch_command,
     NULL,
 };
 

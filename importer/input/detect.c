@@ -1,13 +1,19 @@
 #include "input/detect.h"
 
 #include "formats/ark/ark.h"
+#include "formats/jit/jit_code.h"
 #include "formats/perf/perf.h"
+#include "formats/pprof/pprof.h"
+#include "formats/simpleperf_proto/simpleperf_proto.h"
 #include "input/foreign.h"
 
 /* In the order of trying: those with a magic number come first. */
 static const struct format *const formats[] = {
     &perf_format,
+    &simpleperf_proto_format,
     &ark_format,
+    &pprof_format,
+    &jit_code_format,
 };
 
 const struct format *detect_format_named(const char *name)
