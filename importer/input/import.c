@@ -234,7 +234,8 @@ static struct error *finish_readers(struct import *import)
 
 static void close_readers(struct import *import)
 {
-    for (struct merge_input *each = import->readers; each < import->readers + import->count; each++) {
+    for (size_t i = 0; i < import->count; i++) {
+        struct merge_input *each = &import->readers[i];
         if (each->reader)
             each->format->close(each->reader);
         each->reader = NULL;
