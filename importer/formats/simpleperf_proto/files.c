@@ -20,8 +20,11 @@ void report_files_add(struct report_files *files, const Simpleperf__File *file)
 {
     struct report_file kept = {.path = arena_copy(&files->text, proto_str(file->path)), .symbol_count = file->n_symbol};
     kept.symbols = arena_alloc(&files->text, file->n_symbol * sizeof *kept.symbols);
-    for (size_t i = 0; i < file->n_symbol; i++)
-        kept.symbols[i] = arena_copy(&files->text, proto_str(file->symbol[i]));
+    for (size_t i = 0; i < file->n_symbol; i++) {
+        /* Old reports have only the demangled names. */
+        bool has_mangled = i < file->n_mangled_symbol && file->mangled_symbol[i].len;
+        kept.symbols[i] = arena_copy(&files->text, proto_str(has_mangled ? file->mangled_symbol[i] : file->symbol[i]));
+    }
     map_set(&files->file_of_id, file->id, (int64_t)files->files.count);
     VEC_PUSH(&files->files, kept);
 }
