@@ -1,0 +1,12 @@
+/* Events that the recorder had no layout for, so that it describes them in the trace. */
+#pragma once
+
+#include "formats/perfetto/ftrace/event.h"
+
+enum { GENERIC_MAX_LAYOUTS = 65536 };
+
+/* Learns a layout from a GenericEventDescriptor. The first for a payload number stays. */
+void generic_add_layout(struct ftrace *ftrace, struct str descriptor);
+
+/* Stores an event of the older form, which names its fields itself. It has no kind, fields or utid yet. */
+void generic_store_self_describing(struct ftrace *ftrace, const struct event *event);

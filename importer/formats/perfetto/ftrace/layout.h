@@ -1,0 +1,39 @@
+/*
+ * The form of the tables that events.txt becomes. Its header, "formats/perfetto/ftrace/events.h", also names every number:
+ * EVENT_CPU_IDLE is that payload's in FtraceEvent, and CPU_IDLE__STATE that of one of its fields.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    FIELD_LIMIT = 64, /* Field numbers are below this. */
+    LAYOUT_NAME_SIZE = 56,
+};
+
+enum field_type {
+    FIELD_UNKNOWN,
+    FIELD_UNSIGNED,
+    FIELD_SIGNED,
+    FIELD_TEXT,
+    FIELD_SYMBOL, /* The iid of a kernel symbol if the trace has it, else an address. */
+
+    /* Only in layouts that a trace brings with it. */
+    FIELD_ZIGZAG,
+    FIELD_DOUBLE,
+    FIELD_FLOAT,
+};
+
+struct field_layout {
+    char name[LAYOUT_NAME_SIZE];
+    uint8_t number;
+    uint8_t type; /* An enum field_type. */
+};
+
+struct event_layout {
+    char name[LAYOUT_NAME_SIZE]; /* Empty for a number that is not in use. */
+    uint16_t first_field;        /* In field_layouts. */
+    uint8_t field_count;
+    bool has_symbols;
+};

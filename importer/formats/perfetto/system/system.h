@@ -1,0 +1,11 @@
+/* The payloads that describe the machine, its processes and the recording itself. */
+#pragma once
+
+#include "formats/perfetto/reader.h"
+
+/* Up to a NULL. */
+extern const struct module *const system_modules[];
+
+/* Its members that no other file names. */
+extern const struct module cpu_info_module, frames_module, logcat_module, processes_module, sys_stats_module,
+    trace_stats_module, triggers_module;
