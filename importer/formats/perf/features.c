@@ -159,6 +159,7 @@ static const struct feature {
     [FEATURE_HIPERF_WORKLOAD] = {.metadata = "hiperf_workload"},
     [FEATURE_HIPERF_RECORD_TIME] = {.metadata = "hiperf_record_time"},
     [FEATURE_HIPERF_OFF_CPU] = {.read = note_off_cpu},
+    [FEATURE_HIPERF_HOST_OR_STACKS] = {.read = hiperf_read_host_or_stacks},
     [FEATURE_HIPERF_STACKS] = {.read = hiperf_read_stacks},
 };
 

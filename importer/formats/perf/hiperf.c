@@ -9,6 +9,8 @@ enum file_type { FILE_KERNEL, FILE_MODULE, FILE_OLD_ELF, FILE_ELF, FILE_JAVA };
 /* A node is an address, then the next node's index, then a bit that sets the rest of the address. */
 enum { NODE_ADDRESS_BITS = 40, NODE_INDEX_BITS = 23 };
 
+#define THUMB_BIT UINT64_C(1)
+#define MAX_KERNEL_FUNCTION_SIZE (64 * KIB)
 #define LOW_BITS(count) ((UINT64_C(1) << (count)) - 1)
 
 static const struct stat_kind broken_chain = {"hiperf_stacks_missing", STAT_DATA_LOSS,
@@ -36,6 +38,19 @@ static bool is_hex(struct str text)
     return text.size;
 }
 
+static void read_symbol(struct perf_reader *reader, struct perf_file *file, uint32_t type, struct cursor *body)
+{
+    uint64_t address = cursor_u64(body);
+    uint32_t size = cursor_u32(body);
+    struct str machine = reader->facts.architecture;
+    if (str_starts_with(machine, STR("arm")) || str_starts_with(machine, STR("aarch")))
+        address &= ~THUMB_BIT;
+    /* The kernel's have no size. But every one that was hit is there, so the nearest below an address is its own. */
+    if (!size)
+        size = type == FILE_KERNEL || type == FILE_MODULE ? MAX_KERNEL_FUNCTION_SIZE : 1;
+    perf_file_add_symbol(&reader->files, file, address, size, perf_sized_text(body));
+}
+
 void hiperf_read_files(struct perf_reader *reader, struct cursor *body)
 {
     struct perf_files *files = &reader->files;
@@ -47,11 +62,8 @@ void hiperf_read_files(struct perf_reader *reader, struct cursor *body)
         struct str build_id = perf_sized_text(body);
         if (is_hex(build_id))
             file->build_id = arena_copy(&files->arena, build_id);
-        for (uint32_t count = cursor_u32(body); count && !body->failed; count--) {
-            uint64_t address = cursor_u64(body);
-            uint32_t size = cursor_u32(body);
-            perf_file_add_symbol(files, file, address, MAX(size, 1), perf_sized_text(body));
-        }
+        for (uint32_t count = cursor_u32(body); count && !body->failed; count--)
+            read_symbol(reader, file, type, body);
     }
 }
 
@@ -67,6 +79,14 @@ void hiperf_read_stacks(struct perf_reader *reader, struct cursor *body)
             VEC_PUSH(&stacks->nodes, node);
         }
     }
+}
+
+void hiperf_read_host_or_stacks(struct perf_reader *reader, struct cursor *body)
+{
+    struct cursor text = *body;
+    perf_sized_text(&text);
+    if (cursor_left(&text))
+        hiperf_read_stacks(reader, body);
 }
 
 struct str hiperf_chain(struct perf_reader *reader, int64_t pid, uint64_t reference)

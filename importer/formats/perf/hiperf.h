@@ -19,6 +19,9 @@ struct hiperf_stacks {
 void hiperf_read_files(struct perf_reader *reader, struct cursor *body);
 void hiperf_read_stacks(struct perf_reader *reader, struct cursor *body);
 
+/* The table of stacks once had the number that now belongs to a text. */
+void hiperf_read_host_or_stacks(struct perf_reader *reader, struct cursor *body);
+
 /* The callchain that a sample refers to, as it would have been recorded. Valid until the next call. */
 struct str hiperf_chain(struct perf_reader *reader, int64_t pid, uint64_t reference);
 void hiperf_stacks_free(struct hiperf_stacks *stacks);
