@@ -5,7 +5,7 @@
  * order: it keeps each sequence's state, puts times on the trace clock and queues records in a sorter. When the whole
  * file is read, the row stage takes the records in time order and calls the model.
  *
- * A module is a constant in the list in modules.c, which also names the header that declares it. Each kind of payload
+ * A module is a constant in the list in core/reader.c. Each kind of payload
  * belongs to one module; a kind that belongs to none is counted by name.
  */
 #pragma once
@@ -49,6 +49,7 @@ enum payload {
     PAYLOAD_SERVICE_EVENT = 69,
     PAYLOAD_EXTENSION_DESCRIPTOR = 72,
     PAYLOAD_FRAME_TIMELINE_EVENT = 76,
+    PAYLOAD_TRANSLATION_TABLE = 82,
     PAYLOAD_TRACE_UUID = 89,
     PAYLOAD_RANGE_OF_INTEREST = 90,
     PAYLOAD_V8_JS_CODE = 99,
@@ -70,8 +71,8 @@ struct packet {
     struct str payload;
     int64_t ts;         /* On the trace clock; for a service event, as written. With none, the latest time so far. */
     bool has_timestamp; /* Whether the packet has a time of its own. */
+    bool has_sequence;
     int32_t trusted_pid; /* Of the writer, or 0. */
-    bool is_first_on_sequence;
     struct sequence_state *state; /* Never NULL. */
 };
 
@@ -146,6 +147,9 @@ channel_id reader_add_channel(struct reader *reader, enum queue_rank rank, recor
  * before the next call. `state` may be NULL. A record with a negative time is dropped and counted.
  */
 char *reader_push(struct reader *reader, channel_id channel, int64_t ts, struct sequence_state *state, size_t size);
+
+/* The same for a packet's whole payload, with its time and state. */
+void reader_push_payload(struct reader *reader, channel_id channel, const struct packet *packet);
 
 /*
  * At the read stage: puts a time from inside a payload on the trace clock. Ids 64 to 127 are those of the state's

@@ -33,6 +33,7 @@ enum interned_kind {
     INTERNED_V8_WASM_SCRIPT = 34,
     INTERNED_V8_ISOLATE = 35,
     INTERNED_CORRELATION_ID = 43,
+    INTERNED_JOB_NAME = 44,
     INTERNED_TASK_CONTEXT = 48,
     INTERNED_EXECUTION_CONTEXT = 49,
     INTERNED_COUNTER_DESCRIPTOR = 50,
@@ -92,3 +93,13 @@ enum reference {
 
 /* At the read stage: adds to a sum and gives the new one. False if no thread descriptor has started the sums. */
 bool sequence_advance(struct sequence_state *state, enum reference reference, int64_t delta, int64_t *sum);
+
+/* At the read stage: sets the default thread and starts the sums. False if the sequence may have lost packets. */
+bool sequence_set_thread(struct sequence_state *state, int64_t pid, int64_t tid,
+                         const int64_t references[REFERENCE_COUNT]);
+
+/* At the read stage: adds to the sum of an incremental counter, which a clear or a loss resets, and gives the sum. */
+double sequence_add_to_counter(struct sequence_state *state, uint64_t counter, double delta);
+
+/* Whether the sequence's very first packet is in the trace. */
+bool sequence_has_first_packet(const struct sequence_state *state);

@@ -1,0 +1,113 @@
+/*
+ * What the files of the core share. A byte passes through them in this order:
+ *
+ *     framing.c   finds the packets in the stream
+ *     packets.c   applies each to its sequence (sequences.c), puts it on the trace clock (timing.c), gives it to a module
+ *     queue.c     sorts what the modules make of it, and gives that back to them
+ */
+#pragma once
+
+#include "formats/format.h"
+#include "formats/perfetto/core/queue.h"
+
+/* The fields of TracePacket that are no payload. */
+enum {
+    PACKET_TRUSTED_UID = 3,
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE_ID = 10,
+    PACKET_INTERNED_DATA = 12,
+    PACKET_SEQUENCE_FLAGS = 13,
+    PACKET_STATE_CLEARED = 41,
+    PACKET_PREVIOUS_DROPPED = 42,
+    PACKET_CLOCK_ID = 58,
+    PACKET_DEFAULTS = 59,
+    PACKET_TRUSTED_PID = 79,
+    PACKET_FIRST_ON_SEQUENCE = 87,
+    PACKET_MACHINE_ID = 98,
+};
+
+struct module_instance {
+    const struct module *module;
+    void *state;
+};
+
+/* Where the packets of one kind go. */
+struct route {
+    const struct payload_handler *handler; /* NULL if they are not read. */
+    void *module;
+    channel_id channel; /* Of `on_row`. */
+};
+
+struct reader {
+    const struct format_input *input;
+    struct model *model;
+    VEC(struct module_instance) modules;
+    struct route routes[PAYLOAD_LIMIT];
+    struct sequences sequences;
+    struct queue queue;
+    struct arena scratch;
+    bool has_used_scratch;
+
+    struct error *error;    /* From inside a compressed packet, for reader_check. */
+    bool is_inflating;      /* Packets are coming out of a compressed one. */
+    int64_t latest_ts;      /* Of all packets and records so far. */
+    uint32_t default_clock; /* Of packets whose sequence names none; or 0. */
+    struct sorter *waiting; /* Packets whose clock has no way to the trace clock yet; or NULL. */
+    VEC(struct unread) unread;
+    struct map unread_numbers; /* By field number. */
+};
+
+/* How many packets there are of a kind that no module reads. */
+struct unread {
+    uint32_t field;
+    int64_t count;
+};
+
+/* reader.c */
+
+/* The first failure of the output or of a temporary file. */
+MUST_CHECK struct error *reader_check(struct reader *reader);
+
+static inline void reader_reset_scratch(struct reader *reader)
+{
+    if (reader->has_used_scratch)
+        arena_reset(&reader->scratch);
+    reader->has_used_scratch = false;
+}
+
+/* framing.c */
+
+bool framing_sniff(struct str head);
+
+/* Gives each packet of the stream to packets_read. */
+MUST_CHECK struct error *framing_read(struct reader *reader, struct stream *stream);
+
+/* The same for the packets inside a compressed one. */
+void framing_read_compressed(struct reader *reader, enum payload kind, struct str bytes);
+
+/* packets.c */
+
+/* Returns false, having done nothing, if the packet is damaged. */
+bool packets_read(struct reader *reader, struct str bytes);
+
+/* Gives a packet whose time is known to its module. */
+void packets_dispatch(struct reader *reader, const struct packet *packet);
+
+/* timing.c */
+
+void timing_read_snapshot(struct reader *reader, const struct sequence *sequence, struct str message);
+
+/* Takes `packet->ts` from a clock to the trace clock. If it cannot yet, it keeps the packet and returns false. */
+bool timing_convert_packet(struct reader *reader, uint32_t clock, struct packet *packet);
+
+/* After the last packet: dispatches or counts those that were kept. */
+MUST_CHECK struct error *timing_finish(struct reader *reader);
+
+/* unread.c */
+
+/* The name of a payload field of TracePacket, or NULL. */
+const char *payload_name(uint32_t field);
+void unread_count(struct reader *reader, uint32_t field);
+
+/* Puts the counts in the stats. */
+void unread_finish(struct reader *reader);

@@ -1,0 +1,41 @@
+/*
+ * The interned data of every sequence, kept until the row stage needs it.
+ *
+ * What a sequence interns between two clears is a generation. A long trace has too many to hold, so their messages go
+ * to an archive that spills, and a generation is indexed only from its first lookup until it is unloaded.
+ */
+#pragma once
+
+#include "base/workspace.h"
+#include "formats/perfetto/sequence.h"
+
+/* All zeroes but for `workspace` and `budget` is an empty one. */
+struct archive {
+    const struct workspace *workspace;
+    size_t budget;
+    struct buffer tail; /* What follows the file's bytes. */
+    uint64_t file_size;
+    int fd;              /* Once `file_size` is not 0. */
+    struct error *error; /* The first failure of the file, after which entries are missing. */
+};
+
+void archive_free(struct archive *archive);
+
+/* Where a message lies in the archive. Each is preceded there by the extent of its generation's previous one. */
+struct extent {
+    uint64_t offset, size;
+};
+
+/* All zeroes is an empty one. */
+struct generation {
+    struct extent last;
+    struct interned_index *index;
+};
+
+/* Adds an InternedData message. For an iid that comes twice, the first entry stays. */
+void generation_add(struct generation *generation, struct archive *archive, struct str message);
+struct interned *generation_find(struct generation *generation, struct archive *archive, enum interned_kind kind,
+                                 uint64_t iid);
+
+/* Frees the index, with what modules have cached in it. */
+void generation_unload(struct generation *generation);

@@ -1,0 +1,178 @@
+/* The format's entry points, and the life of the modules. */
+#include "formats/perfetto/core/core.h"
+
+#include "base/proto.h"
+#include "formats/perfetto/ftrace/ftrace.h"
+#include "formats/perfetto/perfetto.h"
+#include "formats/perfetto/profiles/profiles.h"
+#include "formats/perfetto/system/system.h"
+#include "formats/perfetto/track_event/track_event.h"
+#include "model/metadata.h"
+#include "model/stats.h"
+
+/* Of the reader's memory, for interned data that waits for the row stage. */
+enum { ARCHIVE_SHARE = 16 };
+
+static const struct module *const ftrace_modules[] = {&ftrace_module, NULL};
+
+/* Lists that end with NULL. */
+static const struct module *const *const module_lists[] = {
+    system_modules,
+    ftrace_modules,
+    profile_modules,
+    track_event_modules,
+};
+
+static const struct stat_kind stat_damaged_packets = {
+    .name = "damaged_packets",
+    .severity = STAT_DATA_LOSS,
+    .description = "packets that could not be decoded",
+};
+
+static void add_module(struct reader *reader, const struct module *module)
+{
+    void *state = module->create ? module->create(reader) : reader;
+    VEC_PUSH(&reader->modules, (struct module_instance){module, state});
+    for (const struct payload_handler *handler = module->handlers; handler && handler->kind; handler++) {
+        struct route *route = &reader->routes[handler->kind];
+        *route = (struct route){.handler = handler, .module = state};
+        if (handler->on_row)
+            route->channel = reader_add_channel(reader, RANK_PACKETS, handler->on_row, state);
+    }
+}
+
+static struct reader *create_reader(const struct format_input *input)
+{
+    struct reader *reader = NEW(struct reader);
+    struct model *model = reader->model = input->model;
+    reader->input = input;
+    reader->sequences.stats = model->stats;
+    reader->sequences.archive = (struct archive){.workspace = model->workspace, .budget = input->memory / ARCHIVE_SHARE};
+    queue_init(&reader->queue, model->workspace, input->memory);
+    for (size_t i = 0; i < COUNT_OF(module_lists); i++)
+        for (const struct module *const *module = module_lists[i]; *module; module++)
+            add_module(reader, *module);
+    return reader;
+}
+
+static struct error *open_trace(const struct format_input *input, void **opened)
+{
+    struct reader *reader = *opened = create_reader(input);
+    metadata_set_text(reader->model->metadata, STR("trace_type"), STR("proto"));
+    TRY(framing_read(reader, input->stream));
+    metadata_set_int(reader->model->metadata, STR("trace_size_bytes"), (int64_t)stream_offset(input->stream));
+    TRY(timing_finish(reader));
+    VEC_FOR_EACH (instance, &reader->modules)
+        if (instance->module->end_reading)
+            instance->module->end_reading(instance->state);
+    unread_finish(reader);
+    queue_seal(&reader->queue);
+    return reader_check(reader);
+}
+
+static struct error *run_trace(void *reader, int64_t until, int64_t *next_ts)
+{
+    return queue_run(reader, until, next_ts);
+}
+
+static struct error *finish_trace(void *state)
+{
+    struct reader *reader = state;
+    VEC_FOR_EACH (instance, &reader->modules)
+        if (instance->module->finish)
+            instance->module->finish(instance->state);
+    return reader_check(reader);
+}
+
+static void close_trace(void *state)
+{
+    struct reader *reader = state;
+    for (size_t i = reader->modules.count; i--;)
+        if (reader->modules.items[i].module->destroy)
+            reader->modules.items[i].module->destroy(reader->modules.items[i].state);
+    if (reader->waiting)
+        sorter_destroy(reader->waiting);
+    VEC_FREE(&reader->modules);
+    VEC_FREE(&reader->unread);
+    map_free(&reader->unread_numbers);
+    queue_free(&reader->queue);
+    sequences_free(&reader->sequences);
+    arena_free(&reader->scratch);
+    error_free(reader->error);
+    free(reader);
+}
+
+static double trace_progress(const void *state)
+{
+    const struct queue *queue = &((const struct reader *)state)->queue;
+    return queue->total ? (double)queue->taken / (double)queue->total : 1;
+}
+
+const struct format perfetto_format = {
+    .name = "perfetto",
+    .sniff = framing_sniff,
+    .open = open_trace,
+    .run = run_trace,
+    .finish = finish_trace,
+    .close = close_trace,
+    .progress = trace_progress,
+};
+
+struct error *reader_check(struct reader *reader)
+{
+    struct error *kept = reader->error ? reader->error : reader->sequences.archive.error;
+    if (kept)
+        return error_new("%s", kept->message);
+    if (reader->waiting)
+        TRY(sorter_check(reader->waiting));
+    TRY(sorter_check(reader->queue.sorter));
+    return store_check(reader->model->store);
+}
+
+struct model *reader_model(const struct reader *reader)
+{
+    return reader->model;
+}
+
+const struct format_input *reader_input(const struct reader *reader)
+{
+    return reader->input;
+}
+
+void *reader_module(const struct reader *reader, const struct module *module)
+{
+    VEC_FOR_EACH (instance, &reader->modules)
+        if (instance->module == module)
+            return instance->state;
+    return NULL;
+}
+
+struct arena *reader_scratch(struct reader *reader)
+{
+    reader->has_used_scratch = true;
+    return &reader->scratch;
+}
+
+void *reader_unpack(struct reader *reader, const struct ProtobufCMessageDescriptor *type, struct str bytes)
+{
+    void *message = proto_unpack(reader_scratch(reader), type, bytes);
+    if (!message)
+        reader_count_damage(reader);
+    return message;
+}
+
+void reader_count_damage(struct reader *reader)
+{
+    stats_count(reader->model->stats, &stat_damaged_packets);
+}
+
+int64_t reader_timeline_ts(const struct reader *reader, int64_t trace_ts)
+{
+    return format_time(reader->input, trace_ts);
+}
+
+uint64_t reader_sequence_losses(const struct reader *reader, uint32_t id)
+{
+    const struct sequence *sequence = sequences_find(&reader->sequences, id);
+    return sequence ? sequence->losses : 0;
+}
