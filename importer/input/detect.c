@@ -3,6 +3,7 @@
 #include "formats/ark/ark.h"
 #include "formats/jit/jit_code.h"
 #include "formats/perf/perf.h"
+#include "formats/perfetto/perfetto.h"
 #include "formats/pprof/pprof.h"
 #include "formats/simpleperf_proto/simpleperf_proto.h"
 #include "input/foreign.h"
@@ -12,6 +13,7 @@ static const struct format *const formats[] = {
     &perf_format,
     &simpleperf_proto_format,
     &ark_format,
+    &perfetto_format,
     &pprof_format,
     &jit_code_format,
 };
