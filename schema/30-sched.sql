@@ -6,7 +6,8 @@ CREATE TABLE _sched (
   cpu INTEGER NOT NULL,
   utid INTEGER NOT NULL REFERENCES thread (utid),
   end_state_id INTEGER NOT NULL REFERENCES _string (id),
-  priority INTEGER
+  priority INTEGER,
+  ts_end INTEGER AS (ts + dur)
 );
 
 CREATE VIEW sched AS SELECT
@@ -19,7 +20,7 @@ CREATE VIEW sched AS SELECT
   (SELECT text FROM _string s WHERE s.id = end_state_id) AS end_state, -- what it became, as in thread_state.state
   priority,    -- the kernel's, at the start: lower runs first, and 120 is normal; NULL if not recorded
   cpu AS ucpu, -- the same as cpu
-  ts + dur AS ts_end -- ts + dur, even where dur is -1
+  ts_end       -- ts + dur, even where dur is -1
 FROM _sched;
 
 CREATE VIEW sched_slice AS SELECT
@@ -67,7 +68,8 @@ CREATE TABLE _ftrace_event (
   cpu INTEGER NOT NULL,
   utid INTEGER NOT NULL REFERENCES thread (utid),
   arg_set_id INTEGER,
-  flags INTEGER -- NULL for 0
+  flags INTEGER, -- NULL for 0, which then takes no room
+  common_flags INTEGER AS (coalesce(flags, 0))
 );
 
 CREATE VIEW ftrace_event AS SELECT
@@ -78,7 +80,7 @@ CREATE VIEW ftrace_event AS SELECT
   cpu,         -- where
   utid,        -- the thread that was running
   arg_set_id,  -- joins args: the event's fields; NULL if it has none
-  CAST(coalesce(flags, 0) AS INTEGER) AS common_flags, -- the kernel's flags for a compact sched_waking, else 0
+  common_flags, -- the kernel's flags for a compact sched_waking, else 0
   cpu AS ucpu  -- the same as cpu
 FROM _ftrace_event;
 
