@@ -2,7 +2,9 @@
 #include "formats/perfetto/core/core.h"
 
 #include "base/proto.h"
+#include "formats/perfetto/ftrace/ftrace.h"
 #include "formats/perfetto/perfetto.h"
+#include "formats/perfetto/system/system.h"
 #include "formats/perfetto/track_event/track_event.h"
 #include "model/metadata.h"
 #include "model/stats.h"
@@ -12,6 +14,8 @@ enum { ARCHIVE_SHARE = 16 };
 
 /* Lists that end with NULL. */
 static const struct module *const *const module_lists[] = {
+    system_modules,
+    (const struct module *const[]){&ftrace_module, NULL},
     track_event_modules,
 };
 
