@@ -142,7 +142,7 @@ static enum step execute(struct cursor *program, const struct stack_copy *stack,
         move_sp(registers, code * 4U + 4);
         return STEP_DONE;
     case 0x40 ... 0x7f:
-        move_sp(registers, -((code & 0x3fU) * 4 + 4));
+        move_sp(registers, -((uint64_t)(code & 0x3f) * 4 + 4));
         return STEP_DONE;
     case 0x80 ... 0x8f: /* Pop r4 to r15 by a mask. */
         return pop(stack, registers, ((code & 0xfU) << 8 | cursor_u8(program)) << 4);

@@ -7,6 +7,7 @@ import subprocess
 import unittest
 
 import harness
+import perf_data
 
 PROGRAMS = pathlib.Path(__file__).resolve().parent / "programs"
 
@@ -79,3 +80,21 @@ class TestCase(harness.TestCase):
 
     def status(self, db, name):
         return db.rows("SELECT status, is_verified FROM symbol_file WHERE name = ?", [str(name)])[0]
+
+    def compile(self, *flags, name="named", compiler="gcc"):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.tool(compiler, "-O1", "-g", "-Wl,--build-id", *flags, PROGRAMS / "named.c", "-o", path)
+        return path
+
+    def recording(self, program, *places, path=None, with_build_id=True):
+        """A perf.data with a sample at each place in `program`, a symbol or an address, which it says was at `path`."""
+        recording, layout, known = perf_data.Recording(), segments(program), addresses(program)
+        recording.mmap(1, 10, perf_data.TEXT, 1 << 24, str(path or program),
+                       build_id=bytes.fromhex(build_id(program)) if with_build_id else b"")
+        for ts, place in enumerate(places, 2):
+            recording.sample(ts, 10, [perf_data.TEXT + to_offset(layout, known.get(place, place))])
+        return self.write(recording.file())
+
+    def names(self, db):
+        return [stack[0] for stack in stacks(db, "f.name")]

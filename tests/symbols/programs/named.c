@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int initialised[16] = {1};
-int zero_filled[100000];
+__attribute__((used)) int initialised[16] = {1};
+__attribute__((used)) int zero_filled[100000];
 
 static inline __attribute__((always_inline)) int inlined(int x)
 {

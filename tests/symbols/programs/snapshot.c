@@ -34,6 +34,9 @@ enum { SP = 31, WRITE = 64, EXIT = 93 };
     __asm__ volatile("push {r7}; mov r0, %1; mov r1, %2; mov r2, %3; mov r7, %0; svc 0; pop {r7}" :: \
                      "r"(number), "r"(a), "r"(b), "r"(c) : "r0", "r1", "r2", "memory")
 enum { SP = 13, WRITE = 4, EXIT = 1 };
+
+/* The exception tables refer to these, which are never called. */
+char __aeabi_unwind_cpp_pr0, __aeabi_unwind_cpp_pr1;
 #endif
 
 __asm__(".text; .globl _start; .type _start, %function; _start: .cfi_startproc; " ENTRY "; .cfi_endproc;"
@@ -50,6 +53,9 @@ static inline __attribute__((always_inline)) void call(long number, long a, long
 
 NOINLINE void leaf(void)
 {
+#ifdef LEAF_HAS_FRAME
+    one = __builtin_frame_address(0) != 0;
+#endif
     __asm__ volatile(CAPTURE ::"r"(registers) : SCRATCH, "memory");
     call(WRITE, 1, (long)registers, sizeof registers);
     call(WRITE, 1, (long)registers[SP], (long)stack_top - (long)registers[SP]);

@@ -1,0 +1,228 @@
+"""Which file a name comes from, on made-up samples in real binaries."""
+import os
+import re
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+
+import binaries
+import perf_data
+
+PLACES = ["main", "private_function"]
+ELSEWHERE = "/no/such/folder/named"
+
+
+class Layouts(binaries.TestCase):
+    BUILDS = ["-fuse-ld=bfd", "-fuse-ld=bfd -no-pie", "-fuse-ld=bfd -Wl,-z,ibtplt", "-fuse-ld=bfd -Wl,-z,now",
+              "-fuse-ld=bfd -Wl,-z,noseparate-code", "-fuse-ld=gold", "-fuse-ld=lld", "-fuse-ld=mold", "-m32",
+              "-m32 -fno-pie -no-pie"]
+
+    def test_functions_and_variables_under_every_linker(self):
+        places = [*PLACES, "initialised", "zero_filled"]
+        for flags in self.BUILDS:
+            with self.subTest(flags):
+                self.assertEqual(self.names(self.load(self.recording(self.compile(*flags.split()), *places))), places)
+
+    def test_a_debug_file_is_enough_under_every_linker(self):
+        for flags in self.BUILDS:
+            with self.subTest(flags):
+                program = self.compile(*flags.split())
+                last_byte = binaries.addresses(program)["main"] - 1
+                trace = self.recording(program, *PLACES, last_byte, path=ELSEWHERE)
+                self.split_debug_file(program, self.folder / "symbols/any.name")
+                self.assertEqual(self.names(self.load("--symbols", "symbols", trace)), [*PLACES, "never_returns"])
+
+    def assert_stubs_named(self, program, disassembler):
+        listing = self.tool(disassembler, "-d", program).decode()
+        stubs = {name + "@plt": int(address, 16) for address, name in re.findall(r"(\w+) <(puts|abort)[@$]plt>:", listing)}
+        self.assertEqual(len(stubs), 2)
+        places = [address + into for address in stubs.values() for into in (0, 7)]
+        self.assertEqual(self.names(self.load(self.recording(program, *places))), [name for name in stubs for _ in "ab"])
+
+    def test_plt_stubs_are_named_as_objdump_names_them(self):
+        for flags in self.BUILDS:
+            with self.subTest(flags):
+                self.assert_stubs_named(self.compile(*flags.split()), "objdump")
+
+    def cross_library(self, target):
+        self.write("void puts(void), abort(void); void f(void) { puts(); abort(); }", "f.c")
+        self.tool("clang", "-target", target, "-w", "-fno-builtin", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld",
+                  "-Wl,--build-id", "f.c", "-o", "f.so")
+        return self.folder / "f.so"
+
+    def test_plt_stubs_of_arm64(self):
+        self.assert_stubs_named(self.cross_library("aarch64-linux-gnu"), "llvm-objdump")
+
+    def test_plt_stubs_and_thumb_functions_of_arm(self):
+        library = self.cross_library("thumbv7-linux-gnueabihf")
+        plt = int(re.search(r"\.plt +PROGBITS +(\w+)", self.tool("readelf", "-S", library).decode())[1], 16)
+        # lld writes a header of 32 bytes and stubs of 16.
+        trace = self.recording(library, binaries.addresses(library)["f"] & ~1, plt + 32, plt + 44, plt + 48)
+        self.assertEqual(self.names(self.load(trace)), ["f", "puts@plt", "puts@plt", "abort@plt"])
+
+    def test_a_caller_is_named_after_its_call(self):
+        program = self.compile()
+        main = perf_data.TEXT + binaries.to_offset(binaries.segments(program), binaries.addresses(program)["main"])
+        recording = perf_data.Recording()
+        recording.launch(1, 10, "named", str(program))
+        recording.sample(2, 10, [main, main])
+        self.assertEqual(binaries.stacks(self.load(recording.file()), "f.name"), [["main", "never_returns"]])
+
+    def assert_lines(self, db):
+        source = (binaries.PROGRAMS / "named.c").read_text().splitlines()
+        rows = db.rows("SELECT name, source_file, line_number FROM stack_profile_symbol ORDER BY id")
+        self.assertEqual([(name, file, source[line - 1].strip()) for name, file, line in rows],
+                         [("inlined", str(binaries.PROGRAMS / "named.c"), "return zero_filled[x] * initialised[x];"),
+                          ("private_function", str(binaries.PROGRAMS / "named.c"), "return inlined(x);")])
+
+    def test_lines_in_every_form_of_dwarf(self):
+        for flags in ["-gdwarf-4", "-gdwarf-5", "-gz", "-gsplit-dwarf", "-gsplit-dwarf -gdwarf-4", "-flto"]:
+            with self.subTest(flags):
+                self.assert_lines(self.load(self.recording(self.compile(*flags.split()), "private_function")))
+
+    def test_lines_shared_by_dwz(self):
+        program = self.compile()
+        shutil.copy(program, self.folder / "twin")
+        self.tool("dwz", "-m", "shared", "named", "twin")
+        trace = self.recording(program, "private_function")
+        self.assert_lines(self.load(trace))
+        (self.folder / "shared").unlink()
+        os.mkfifo(self.folder / "shared")
+        self.assertEqual(self.status(self.load(trace), program), ("names", 1))
+
+    def test_a_fifo_in_place_of_a_dwo_file_is_not_opened(self):
+        program = self.compile("-gsplit-dwarf")
+        dwo, = self.folder.glob("*.dwo")
+        dwo.unlink()
+        os.mkfifo(dwo)
+        self.assertEqual(self.names(self.load(self.recording(program, *PLACES))), PLACES)
+
+
+class Search(binaries.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.program = self.compile()
+
+    def assert_outcome(self, db, name, status, is_verified=None):
+        self.assertEqual(self.status(db, name), (status, is_verified))
+        self.assertEqual(self.names(db), PLACES if status in ("names", "lines") else [None, None])
+
+    def test_another_build_is_not_used(self):
+        trace = self.recording(self.program, *PLACES)
+        for flags in ["-O0", "-Wl,--build-id=none"]:
+            self.compile(flags)
+            db = self.load(trace)
+            self.assert_outcome(db, self.program, "mismatch")
+            self.assertEqual(db.column("SELECT path FROM symbol_file"), [str(self.program)])
+
+    def test_without_a_build_id_the_file_at_the_path_is_unverified(self):
+        self.assert_outcome(self.load(self.recording(self.program, *PLACES, with_build_id=False)), self.program, "lines", 0)
+
+    def test_a_deleted_file_needs_its_build_id(self):
+        path = f"{self.program} (deleted)"
+        self.assert_outcome(self.load(self.recording(self.program, *PLACES, path=path)), path, "lines", 1)
+        self.assert_outcome(self.load(self.recording(self.program, *PLACES, path=path, with_build_id=False)), path,
+                            "not_found")
+
+    def test_no_symbols(self):
+        self.assert_outcome(self.load("--no-symbols", self.recording(self.program, *PLACES)), self.program, "not_searched")
+
+    def test_symfs_stands_for_the_root(self):
+        trace, local = self.recording(self.program, *PLACES, path=ELSEWHERE), self.recording(self.program, *PLACES)
+        self.assert_outcome(self.load(trace), ELSEWHERE, "not_found")
+        self.write(self.program.read_bytes(), f"räuber root{ELSEWHERE}")
+        self.assert_outcome(self.load("--symfs", "räuber root", trace), ELSEWHERE, "lines", 1)
+        self.assert_outcome(self.load("--symfs", "räuber root", local), self.program, "not_found")
+
+    def test_symbols_folders_are_searched_by_build_id(self):
+        trace = self.recording(self.program, *PLACES, path=ELSEWHERE)
+        self.compile("-O0", name="first/named")
+        self.write(self.program.read_bytes(), "second/deep/down/renamed")
+        (self.folder / "second/deep/loop").symlink_to("..")
+        self.assert_outcome(self.load("--symbols", "first", trace), ELSEWHERE, "mismatch")
+        self.assert_outcome(self.load("--symbols", "first", "--symbols", "second", trace), ELSEWHERE, "lines", 1)
+
+    def test_symbols_folders_are_searched_by_name_before_the_path(self):
+        trace = self.recording(self.program, *PLACES, with_build_id=False)
+        self.write(self.program.read_bytes(), "symbols/named")
+        self.compile("-O0", "-no-pie", "-s")
+        self.assert_outcome(self.load("--symbols", "symbols", trace), self.program, "lines", 0)
+
+    def test_debug_files_in_the_systems_places(self):
+        trace, digits = self.recording(self.program, *PLACES, path="/bin/named"), binaries.build_id(self.program)
+        self.split_debug_file(self.program, self.folder / "linked.dbg")
+        self.write(self.program.read_bytes(), "root/bin/named")
+        self.assert_outcome(self.load("--symfs", "root", trace), "/bin/named", "stripped")
+        for place in [f"usr/lib/debug/.build-id/{digits[:2]}/{digits[2:]}.debug", "usr/lib/debug/bin/named.debug",
+                      "bin/linked.dbg", "bin/.debug/linked.dbg", "usr/lib/debug/bin/linked.dbg"]:
+            with self.subTest(place):
+                debug = self.write((self.folder / "linked.dbg").read_bytes(), f"root/{place}")
+                self.assert_outcome(self.load("--symfs", "root", trace), "/bin/named", "lines", 1)
+                debug.unlink()
+
+    def test_a_debug_link_without_a_build_id_is_checked_by_its_checksum(self):
+        trace = self.recording(self.compile("-Wl,--build-id=none"), *PLACES)
+        self.split_debug_file(self.program, self.folder / "named.debug")
+        self.assert_outcome(self.load(trace), self.program, "lines", 0)
+        self.compile("-Wl,--build-id=none", "-O0", name="named.debug")
+        self.assert_outcome(self.load(trace), self.program, "stripped")
+
+    def test_gnu_debugdata(self):
+        trace = self.recording(self.program, *PLACES)
+        self.split_debug_file(self.program, self.folder / "mini", link=False)
+        self.tool("objcopy", "--strip-debug", "mini")
+        self.tool("xz", "mini")
+        self.tool("objcopy", "--add-section", ".gnu_debugdata=mini.xz", self.program)
+        self.assert_outcome(self.load(trace), self.program, "names", 1)
+
+    def test_only_a_regular_elf_file_is_read(self):
+        os.mkfifo(self.folder / "fifo")
+        with open(self.folder / "huge", "wb") as huge:
+            huge.truncate(1 << 36)
+        for path in [self.folder / "fifo", self.folder / "huge", self.folder, self.write("text"), self.write(""), "/dev/null"]:
+            with self.subTest(path):
+                self.assert_outcome(self.load(self.recording(self.program, *PLACES, path=path)), path, "unreadable")
+
+    def test_a_file_that_is_cut_short_gives_no_wrong_name(self):
+        trace, whole = self.recording(self.program, *PLACES), self.program.read_bytes()
+        for size in range(0, len(whole), 997):
+            self.program.write_bytes(whole[:size])
+            self.assertIn(self.names(self.load(trace)), (PLACES, [None, None]))
+
+    def test_an_option_that_cannot_be_used_is_refused(self):
+        trace = self.recording(self.program, *PLACES)
+        for option in ["--symfs", "--symbols", "--kallsyms"]:
+            self.assertIn("absent: No such file", self.tr2sql(option, "absent", trace, "out.db", status=1).stderr)
+        self.assertIn("DEBUGINFOD_URLS", self.tr2sql("--debuginfod", trace, "out.db", status=1).stderr)
+
+    def start_debuginfod(self, folder, digits):
+        """Returns its URL once it serves this build id."""
+        if not shutil.which("debuginfod"):
+            self.skipTest("debuginfod is not installed")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        server = subprocess.Popen(["debuginfod", "-p", str(port), "-d", self.folder / "index", "-F", folder],
+                                  env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.addCleanup(server.wait)
+        self.addCleanup(server.kill)
+        url, direct = f"http://127.0.0.1:{port}", urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for _ in range(600):
+            self.assertIsNone(server.poll())
+            try:
+                for kind in "executable", "debuginfo":
+                    direct.open(f"{url}/buildid/{digits}/{kind}").close()
+                return url
+            except OSError:
+                time.sleep(0.1)
+        self.fail("debuginfod did not start")
+
+    def test_debuginfod_is_asked_only_with_the_option(self):
+        program = self.compile(name="served/named")
+        trace = self.recording(program, *PLACES, path=ELSEWHERE)
+        self.split_debug_file(program, self.folder / "served/named.debug")
+        self.environment["DEBUGINFOD_URLS"] = self.start_debuginfod(program.parent, binaries.build_id(program))
+        self.assert_outcome(self.load(trace), ELSEWHERE, "not_found")
+        self.assertEqual(list((self.folder / "home").iterdir()), [])
+        self.assert_outcome(self.load("--debuginfod", trace), ELSEWHERE, "lines", 1)
