@@ -1,3 +1,6 @@
+PRAGMA application_id = 0x74723273; -- "tr2s"
+PRAGMA user_version = 1;            -- the format's version
+
 CREATE TABLE _string (
   -- Names, each stored once. Row 0 has no text and stands for NULL.
   id INTEGER PRIMARY KEY,

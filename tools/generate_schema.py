@@ -1,14 +1,17 @@
 #!/usr/bin/env python3
 """generate_schema.py OUT_DIR FILE.sql...: write store/rows.h and store/rows.c from the schema.
 
-SQLite itself parses the DDL. What the bulk loader cannot write is refused here, at build time.
+SQLite itself parses the DDL, and makes the empty database that every import starts from, which spares each some 20 ms.
+What the bulk loader cannot write is refused here, at build time.
 """
 import pathlib
 import re
 import sqlite3
 import sys
+import tempfile
 from typing import NamedTuple
 
+PAGE_SIZE = 4096
 INDEX_MAX_COLUMNS = 3
 TEXT_TYPE_SIZE = 5
 LONGEST_HEADER = 127
@@ -30,6 +33,7 @@ class Index(NamedTuple):
     name: str
     columns: list[int]
     partial: bool
+    root: int
 
 
 class Table(NamedTuple):
@@ -38,6 +42,7 @@ class Table(NamedTuple):
     has_id: bool
     key_count: int
     indexes: list[Index]
+    root: int
 
     def stem(self) -> str:
         return self.name.lstrip("_")
@@ -48,6 +53,10 @@ def require(holds: object, where: str, rule: str) -> None:
         sys.exit(f"schema: {where}: {rule}")
 
 
+def root_page(db: sqlite3.Connection, name: str) -> int:
+    return int(db.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", [name]).fetchone()[0])
+
+
 def read_index(db: sqlite3.Connection, name: str, partial: bool, columns: list[Column]) -> Index:
     integers = {column.name: at for at, column in enumerate(columns) if column.type == "INTEGER"}
     keys = db.execute("SELECT name, desc FROM pragma_index_xinfo(?) WHERE key", [name]).fetchall()
@@ -56,7 +65,7 @@ def read_index(db: sqlite3.Connection, name: str, partial: bool, columns: list[C
     sql, = db.execute("SELECT sql FROM sqlite_schema WHERE name = ?", [name]).fetchone()
     require(not partial or re.search(rf"WHERE {keys[0][0]} IS NOT NULL\s*$", sql),
             name, "a partial index only leaves out the NULLs of its first column")
-    return Index(name, [integers[key] for key, _ in keys], partial)
+    return Index(name, [integers[key] for key, _ in keys], partial, root_page(db, name))
 
 
 def read_table(db: sqlite3.Connection, name: str, without_rowid: bool) -> Table:
@@ -78,21 +87,21 @@ def read_table(db: sqlite3.Connection, name: str, without_rowid: bool) -> Table:
     require(not any(unique or without_rowid for _, unique, _ in listed),
             name, "no index is unique or on a WITHOUT ROWID table")
     indexes = [read_index(db, index, bool(partial), columns) for index, _, partial in listed]
-    return Table(name, columns, has_id, len(keys) if without_rowid else 0, indexes)
+    return Table(name, columns, has_id, len(keys) if without_rowid else 0, indexes, root_page(db, name))
 
 
-def read_tables(sql: str) -> list[Table]:
-    db = sqlite3.connect(":memory:")
-    db.executescript(sql)
+def read_tables(db: sqlite3.Connection) -> list[Table]:
     for view, in db.execute("SELECT name FROM sqlite_schema WHERE type = 'view'").fetchall():
         db.execute(f"SELECT * FROM {view}")
     listed = db.execute("SELECT s.name, t.wr FROM sqlite_schema s JOIN pragma_table_list t USING (name) "
-                        "WHERE s.type = 'table' ORDER BY s.rowid").fetchall()
+                        "WHERE s.type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY s.rowid").fetchall()
     return [read_table(db, name, bool(without_rowid)) for name, without_rowid in listed]
 
 
-def header(tables: list[Table]) -> list[str]:
+def header(db: sqlite3.Connection, tables: list[Table]) -> list[str]:
     lines = [BANNER, "#pragma once", "", '#include "store/table.h"', "", "struct store;", "",
+             f"#define DATABASE_APPLICATION_ID {db.execute('PRAGMA application_id').fetchone()[0]}",
+             f"#define DATABASE_FORMAT_VERSION {db.execute('PRAGMA user_version').fetchone()[0]}", "",
              "extern const struct schema database_schema;", "", "enum {"]
     lines += [f"    TABLE_{table.stem().upper()}," for table in tables] + ["};"]
     for table in tables:
@@ -111,28 +120,48 @@ def table_entry(table: Table) -> list[str]:
     lines += [f'        {{"{column.name}", {column.cell()}, offsetof({row}, {column.name})}},'
               for column in table.columns]
     indexes = ", ".join(f'{{"{index.name}", {len(index.columns)}, {{{", ".join(map(str, index.columns))}}}, '
-                        f'{int(index.partial)}}}' for index in table.indexes)
+                        f'{int(index.partial)}, {index.root}}}' for index in table.indexes)
     listed = f"(const struct table_index[]){{{indexes}}}" if indexes else "NULL"
     return lines + [f"    }}, {len(table.columns)}, {int(table.has_id)}, {table.key_count}, {listed}, "
-                    f"{len(table.indexes)}, {int(any(column.type == 'TEXT' for column in table.columns))}}},"]
+                    f"{len(table.indexes)}, {int(any(column.type == 'TEXT' for column in table.columns))}, "
+                    f"{table.root}}},"]
 
 
-def source(tables: list[Table], sql: str) -> list[str]:
-    lines = [BANNER, '#include "store/rows.h"', "", "static const char sql[] ="]
-    lines += ['    "' + re.sub(r'([\\"?])', r"\\\1", line) + '\\n"' for line in sql.splitlines()]
+def source(db: sqlite3.Connection, tables: list[Table], image: bytes) -> list[str]:
+    lines = [BANNER, '#include "store/rows.h"', "", "static const char image[] ="]
+    lines += ['    "' + "".join(f"\\{byte:o}" for byte in image[at:at + 512]) + '"' for at in range(0, len(image), 512)]
     lines += ["    ;", "", "static const struct table tables[] = {"]
     for table in tables:
         lines += table_entry(table)
-    return lines + ["};", "", "const struct schema database_schema = {sql, tables, COUNT_OF(tables)};"]
+    return lines + ["};", "", "const struct schema database_schema = {{image, sizeof image - 1}, "
+                    f"{root_page(db, 'sqlite_stat1')}, tables, COUNT_OF(tables)}};"]
+
+
+def create(path: pathlib.Path, sql: str) -> sqlite3.Connection:
+    """Analysing the schema table makes sqlite_stat1, and in some builds of SQLite sqlite_stat4."""
+    db = sqlite3.connect(path)
+    db.executescript(f"PRAGMA page_size = {PAGE_SIZE}; PRAGMA auto_vacuum = NONE; BEGIN; {sql}; "
+                     "ANALYZE sqlite_schema; DROP TABLE IF EXISTS sqlite_stat4; COMMIT; VACUUM")
+    return db
+
+
+def write(path: pathlib.Path, lines: list[str]) -> None:
+    """Leaves a file that would not change, so that what includes it is not compiled again."""
+    text = "\n".join(lines) + "\n"
+    if not path.exists() or path.read_text(encoding="utf-8") != text:
+        path.write_text(text, encoding="utf-8")
 
 
 def main(out: str, *paths: str) -> None:
-    sql = "".join(pathlib.Path(path).read_text(encoding="utf-8") for path in paths)
-    tables = read_tables(sql)
     folder = pathlib.Path(out, "store")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "rows.h").write_text("\n".join(header(tables)) + "\n", encoding="utf-8")
-    (folder / "rows.c").write_text("\n".join(source(tables, sql)) + "\n", encoding="utf-8")
+    with tempfile.TemporaryDirectory() as scratch:
+        empty = pathlib.Path(scratch, "empty.db")
+        db = create(empty, "".join(pathlib.Path(path).read_text(encoding="utf-8") for path in paths))
+        tables = read_tables(db)
+        write(folder / "rows.h", header(db, tables))
+        write(folder / "rows.c", source(db, tables, empty.read_bytes()))
+        db.close()
 
 
 if __name__ == "__main__":

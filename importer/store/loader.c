@@ -1,5 +1,6 @@
 #include "store/loader.h"
 
+#include "base/tuples.h"
 #include "store/btree.h"
 #include "store/record.h"
 
@@ -13,13 +14,11 @@ struct key_census {
 };
 
 struct index_load {
-    page_number root;
     struct tuples *keys; /* The index's columns, then the row's id. */
     struct key_census census;
 };
 
 struct table_load {
-    page_number root;
     struct btree *tree; /* NULL while it has no rows. */
     int64_t row_count;
     struct key_census census; /* Of a WITHOUT ROWID table. */
@@ -28,34 +27,26 @@ struct table_load {
 
 struct loader {
     const struct schema *schema;
+    struct btree *statistics;
+    row_id statistics_count;
     struct pages pages;
     struct buffer scratch;
     struct table_load tables[];
 };
 
-struct error *loader_create(sqlite3 *db, const struct schema *schema, const struct workspace *workspace,
-                            struct loader **created)
+struct loader *loader_create(int fd, const struct schema *schema, const struct workspace *workspace)
 {
-    struct loader *loader = *created = xcalloc(1, sizeof *loader + schema->table_count * sizeof *loader->tables);
+    struct loader *loader = xcalloc(1, sizeof *loader + schema->table_count * sizeof *loader->tables);
     loader->schema = schema;
-    loader->pages.fd = -1;
+    pages_init(&loader->pages, fd, schema->image.size);
+    loader->statistics = btree_create(&loader->pages, BTREE_TABLE, schema->statistics_root);
     for (size_t t = 0; t < schema->table_count; t++) {
         const struct table *table = &schema->tables[t];
-        struct table_load *load = &loader->tables[t];
-        TRY(sql_root_page(db, table->name, &load->root));
-        load->indexes = xcalloc(table->index_count + 1, sizeof *load->indexes);
-        for (size_t i = 0; i < table->index_count; i++) {
-            const struct table_index *index = &table->indexes[i];
-            load->indexes[i].keys = tuples_create(workspace, index->column_count + 1, index->column_count);
-            TRY(sql_root_page(db, index->name, &load->indexes[i].root));
-        }
+        struct index_load *indexes = loader->tables[t].indexes = xcalloc(table->index_count + 1, sizeof *indexes);
+        for (size_t i = 0; i < table->index_count; i++)
+            indexes[i].keys = tuples_create(workspace, table->indexes[i].column_count + 1, table->indexes[i].column_count);
     }
-    return NULL;
-}
-
-struct error *loader_start(struct loader *loader, const char *path)
-{
-    return pages_open(&loader->pages, path);
+    return loader;
 }
 
 void loader_destroy(struct loader *loader)
@@ -64,12 +55,13 @@ void loader_destroy(struct loader *loader)
         return;
     for (size_t t = 0; t < loader->schema->table_count; t++) {
         struct table_load *load = &loader->tables[t];
-        for (size_t i = 0; load->indexes && i < loader->schema->tables[t].index_count; i++)
+        for (size_t i = 0; i < loader->schema->tables[t].index_count; i++)
             tuples_destroy(load->indexes[i].keys);
         free(load->indexes);
         btree_destroy(load->tree);
     }
-    pages_close(&loader->pages);
+    btree_destroy(loader->statistics);
+    pages_free(&loader->pages);
     buffer_free(&loader->scratch);
     free(loader);
 }
@@ -107,7 +99,7 @@ struct error *loader_append(struct loader *loader, size_t number, const char *ro
     const struct table *table = &loader->schema->tables[number];
     struct table_load *load = &loader->tables[number];
     if (!load->tree)
-        load->tree = btree_create(&loader->pages, table->key_count ? BTREE_INDEX : BTREE_TABLE, load->root);
+        load->tree = btree_create(&loader->pages, table->key_count ? BTREE_INDEX : BTREE_TABLE, table->root);
     for (size_t i = 0; i < table->index_count; i++) {
         gather_keys(table, &table->indexes[i], load->indexes[i].keys, load->row_count, rows, count);
         TRY(tuples_check(load->indexes[i].keys));
@@ -123,7 +115,7 @@ struct error *loader_append(struct loader *loader, size_t number, const char *ro
 static struct error *write_index(struct loader *loader, const struct table *table, const struct table_index *index,
                                  struct index_load *load)
 {
-    struct btree *tree = btree_create(&loader->pages, BTREE_INDEX, load->root);
+    struct btree *tree = btree_create(&loader->pages, BTREE_INDEX, index->root);
     for (const int64_t *key; (key = tuples_next(load->keys));) {
         btree_add(tree, 0, record_of_key(&loader->scratch, table, index, key));
         census_add(&load->census, key, index->column_count);
@@ -136,52 +128,49 @@ static struct error *write_index(struct loader *loader, const struct table *tabl
     return error;
 }
 
-struct error *loader_finish(struct loader *loader)
-{
-    for (size_t t = 0; t < loader->schema->table_count; t++) {
-        const struct table *table = &loader->schema->tables[t];
-        struct table_load *load = &loader->tables[t];
-        if (!load->tree)
-            continue;
-        btree_finish(load->tree);
-        for (size_t i = 0; i < table->index_count; i++)
-            TRY(write_index(loader, table, &table->indexes[i], &load->indexes[i]));
-    }
-    pages_finish(&loader->pages);
-    struct error *error = check_pages(loader);
-    pages_close(&loader->pages);
-    return error;
-}
-
 /* The count of rows, and for each prefix of the key how many rows share a value of it. */
-static struct error *write_census(sqlite3 *db, const char *table, const char *index, const struct key_census *census,
-                                  size_t width)
+static void write_census(struct loader *loader, const char *table, const char *index, const struct key_census *census,
+                         size_t width)
 {
+    static const struct column columns[] = {
+        {"tbl", CELL_TEXT, 0}, {"idx", CELL_TEXT, sizeof(struct str)}, {"stat", CELL_TEXT, 2 * sizeof(struct str)}};
+    static const struct table sqlite_stat1 = {
+        .row_size = 3 * sizeof(struct str), .columns = columns, .column_count = COUNT_OF(columns), .has_text = true};
     if (!census->count)
-        return NULL;
+        return;
     SCOPED_BUFFER(text);
     buffer_printf(&text, "%" PRId64, census->count);
     for (size_t i = 0; i < width; i++) {
         bool is_nearly_unique = census->count * 10 <= census->distinct[i] * 11;
         buffer_printf(&text, " %" PRId64, is_nearly_unique ? 1 : (census->count - 1) / census->distinct[i] + 1);
     }
-    return sql_run(db, "INSERT INTO sqlite_stat1 VALUES (%Q, %Q, %Q)", table, index, buffer_cstr(&text));
+    const struct str row[] = {str_from(table), str_from(index), buffer_str(&text)};
+    btree_add(loader->statistics, ++loader->statistics_count,
+              record_of_row(&loader->scratch, &sqlite_stat1, (const char *)row));
 }
 
-struct error *loader_write_statistics(const struct loader *loader, sqlite3 *db)
+static struct error *finish_table(struct loader *loader, const struct table *table, struct table_load *load)
 {
-    for (size_t t = 0; t < loader->schema->table_count; t++) {
-        const struct table *table = &loader->schema->tables[t];
-        const struct table_load *load = &loader->tables[t];
-        bool is_counted = table->key_count;
-        TRY(write_census(db, table->name, table->name, &load->census, table->key_count));
-        for (size_t i = 0; i < table->index_count; i++) {
-            const struct table_index *index = &table->indexes[i];
-            TRY(write_census(db, table->name, index->name, &load->indexes[i].census, index->column_count));
-            is_counted |= !index->is_partial;
-        }
-        if (!is_counted)
-            TRY(write_census(db, table->name, NULL, &(struct key_census){.count = load->row_count}, 0));
+    btree_finish(load->tree);
+    write_census(loader, table->name, table->name, &load->census, table->key_count);
+    bool is_counted = table->key_count;
+    for (size_t i = 0; i < table->index_count; i++) {
+        const struct table_index *index = &table->indexes[i];
+        TRY(write_index(loader, table, index, &load->indexes[i]));
+        write_census(loader, table->name, index->name, &load->indexes[i].census, index->column_count);
+        is_counted |= !index->is_partial;
     }
+    if (!is_counted)
+        write_census(loader, table->name, NULL, &(struct key_census){.count = load->row_count}, 0);
     return NULL;
+}
+
+struct error *loader_finish(struct loader *loader)
+{
+    for (size_t t = 0; t < loader->schema->table_count; t++)
+        if (loader->tables[t].tree)
+            TRY(finish_table(loader, &loader->schema->tables[t], &loader->tables[t]));
+    btree_finish(loader->statistics);
+    pages_finish(&loader->pages);
+    return check_pages(loader);
 }

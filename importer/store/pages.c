@@ -4,7 +4,6 @@
 
 #include <endian.h>
 #include <fcntl.h>
-#include <unistd.h>
 
 enum { WAITING_PAGES = 64, HEADER_PAGE_COUNT_OFFSET = 28 };
 
@@ -21,24 +20,16 @@ static uint64_t offset_of(page_number number)
     return (uint64_t)(number - 1) * DATABASE_PAGE_SIZE;
 }
 
-struct error *pages_open(struct pages *pages, const char *path)
+void pages_init(struct pages *pages, int fd, size_t size)
 {
-    *pages = (struct pages){.fd = open(path, O_WRONLY | O_CLOEXEC)};
-    off_t size = pages->fd < 0 ? -1 : lseek(pages->fd, 0, SEEK_END);
-    if (size < 0)
-        return error_from_errno("cannot open");
-    pages->first_waiting = pages->next = (page_number)(size / DATABASE_PAGE_SIZE + 1);
-    pages->waiting = xmalloc(WAITING_PAGES * DATABASE_PAGE_SIZE);
-    return NULL;
+    page_number next = (page_number)(size / DATABASE_PAGE_SIZE + 1);
+    *pages = (struct pages){fd, next, next, xmalloc(WAITING_PAGES * DATABASE_PAGE_SIZE), 0, NULL};
 }
 
-void pages_close(struct pages *pages)
+void pages_free(struct pages *pages)
 {
-    if (pages->fd >= 0)
-        close(pages->fd);
     free(pages->waiting);
     error_free(pages->error);
-    *pages = (struct pages){.fd = -1};
 }
 
 static void write_at(struct pages *pages, const void *data, size_t size, uint64_t offset)

@@ -1,15 +1,13 @@
 /*
- * Appends pages to a database file that SQLite has made and closed. See "Database File Format" in SQLite's
+ * Appends pages to a database file that SQLite has made. See "Database File Format" in SQLite's
  * documentation. No call fails: the first error is kept, and later pages are thrown away.
  */
 #pragma once
 
 #include "base/error.h"
+#include "store/table.h"
 
 enum { DATABASE_PAGE_SIZE = 4096 };
-
-/* Pages count from 1. */
-typedef uint32_t page_number;
 
 struct pages {
     int fd;
@@ -19,8 +17,9 @@ struct pages {
     struct error *error;
 };
 
-MUST_CHECK struct error *pages_open(struct pages *pages, const char *path);
-void pages_close(struct pages *pages);
+/* The file, which stays the caller's, has `size` bytes so far. */
+void pages_init(struct pages *pages, int fd, size_t size);
+void pages_free(struct pages *pages);
 
 /* Adds a page, for the caller to fill, every byte, before the next call. */
 uint8_t *pages_add(struct pages *pages, page_number *number);

@@ -1,8 +1,5 @@
 #include "store/sql.h"
 
-#include "store/pages.h"
-#include "store/store.h"
-
 #include <stdarg.h>
 
 /* The file is private to this import, which holds a lock of its own on it. On NFS the two would clash. */
@@ -58,33 +55,12 @@ struct error *sql_open(const char *path, sqlite3 **db)
     /* A database that is amended may be a stranger's. */
     sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    return sql_run(*db,
-                   "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
-                   "PRAGMA foreign_keys = OFF; PRAGMA auto_vacuum = NONE; BEGIN",
-                   DATABASE_PAGE_SIZE);
+    return sql_run(*db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; BEGIN");
 }
 
 struct error *sql_commit(sqlite3 *db)
 {
     return sql_run(db, "COMMIT");
-}
-
-struct error *sql_create_schema(sqlite3 *db, const struct schema *schema)
-{
-    /* Analysing the schema table makes sqlite_stat1, and nothing more. */
-    return sql_run(db, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s; ANALYZE sqlite_schema",
-                   DATABASE_APPLICATION_ID, DATABASE_FORMAT_VERSION, schema->sql);
-}
-
-struct error *sql_root_page(sqlite3 *db, const char *name, uint32_t *page)
-{
-    SCOPED_STATEMENT(select);
-    TRY(prepare(db, "SELECT rootpage FROM sqlite_schema WHERE name = ?", &select));
-    sqlite3_bind_text(select, 1, name, -1, SQLITE_STATIC);
-    if (sqlite3_step(select) != SQLITE_ROW)
-        return failure(db);
-    *page = (uint32_t)sqlite3_column_int64(select, 0);
-    return NULL;
 }
 
 static int bind_cell(sqlite3_stmt *statement, int at, const char *row, const struct column *column)

@@ -1,4 +1,4 @@
-/* The store's work through SQLite: the schema, rows by INSERT, and late updates. */
+/* The store's work through SQLite: rows by INSERT, and late updates. */
 #pragma once
 
 #include "base/tuples.h"
@@ -12,12 +12,6 @@ MUST_CHECK struct error *sql_commit(sqlite3 *db);
 
 /* Runs statements made by sqlite3_mprintf's rules. */
 MUST_CHECK struct error *sql_run(sqlite3 *db, const char *format, ...);
-
-/* Makes the tables in an empty database, and marks it as ours. */
-MUST_CHECK struct error *sql_create_schema(sqlite3 *db, const struct schema *schema);
-
-/* The root page of a table or an index. */
-MUST_CHECK struct error *sql_root_page(sqlite3 *db, const char *name, uint32_t *page);
 
 MUST_CHECK struct error *sql_insert(sqlite3 *db, const struct table *table, row_id first_id, const char *rows,
                                     size_t count);

@@ -5,8 +5,11 @@
 #include "base/utf8.h"
 #include "base/worker.h"
 #include "store/loader.h"
+#include "store/sql.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     CHUNK_ROWS = 2048,
@@ -41,8 +44,9 @@ struct table_state {
 struct store {
     char *path;
     const struct schema *schema;
-    enum store_method method;
+    int fd; /* -1 when amending. */
     struct tuples *late_updates;
+    bool has_late_updates;
     struct buffer repaired;
 
     /* The worker's, while it has tasks. */
@@ -67,17 +71,18 @@ static void close_database(struct store *store)
     store->db = NULL;
 }
 
-static struct error *set_up_database(struct store *store, const struct workspace *workspace)
+static struct error *set_up_database(struct store *store, enum store_method method, const struct workspace *workspace)
 {
-    TRY(sql_open(store->path, &store->db));
-    if (store->method != STORE_AMEND)
-        TRY(sql_create_schema(store->db, store->schema));
-    if (store->method != STORE_BULK)
-        return NULL;
-    TRY(loader_create(store->db, store->schema, workspace, &store->loader));
-    TRY(sql_commit(store->db));
-    close_database(store);
-    return loader_start(store->loader, store->path);
+    if (method != STORE_AMEND) {
+        store->fd = open(store->path, O_WRONLY | O_CLOEXEC);
+        if (store->fd < 0)
+            return error_from_errno("cannot open");
+        TRY(file_write_at(store->fd, store->schema->image.data, store->schema->image.size, 0));
+    }
+    if (method != STORE_BULK)
+        return sql_open(store->path, &store->db);
+    store->loader = loader_create(store->fd, store->schema, workspace);
+    return NULL;
 }
 
 struct error *store_open(const char *path, const struct schema *schema, enum store_method method,
@@ -86,14 +91,14 @@ struct error *store_open(const char *path, const struct schema *schema, enum sto
     struct store *store = xcalloc(1, sizeof *store + schema->table_count * sizeof *store->tables);
     store->path = xstrdup(path);
     store->schema = schema;
-    store->method = method;
+    store->fd = -1;
     store->late_updates = tuples_create(workspace, UPDATE_WIDTH, UPDATE_VALUE);
     store->worker = worker_create(workspace, QUEUED_CHUNKS);
     for (size_t t = 0; t < schema->table_count; t++) {
         store->tables[t].store = store;
         store->tables[t].table = &schema->tables[t];
     }
-    struct error *error = set_up_database(store, workspace);
+    struct error *error = set_up_database(store, method, workspace);
     if (error)
         store_destroy(store);
     *opened = error ? NULL : store;
@@ -125,6 +130,8 @@ void store_destroy(struct store *store)
     }
     close_database(store);
     loader_destroy(store->loader);
+    if (store->fd >= 0)
+        close(store->fd);
     tuples_destroy(store->late_updates);
     buffer_free(&store->repaired);
     error_free(store->error);
@@ -230,10 +237,12 @@ void store_update(struct store *store, size_t table, row_id id, size_t offset, i
 {
     struct table_state *state = &store->tables[table];
     struct chunk *chunk = state->expects_updates ? *recent_slot(state, id) : state->filling;
-    if (LIKELY(chunk && id >= chunk->first_id))
+    if (LIKELY(chunk && id >= chunk->first_id)) {
         *(int64_t *)((char *)chunk->rows + (size_t)(id - chunk->first_id) * state->table->row_size + offset) = value;
-    else
+    } else {
         tuples_add(store->late_updates, (const int64_t[]){(int64_t)table, (int64_t)offset, id, value});
+        store->has_late_updates = true;
+    }
 }
 
 int64_t store_row_count(const struct store *store, size_t table)
@@ -265,10 +274,8 @@ static void send_rest(struct table_state *state)
     send(state->store, &state->filling);
 }
 
-static struct error *write_statistics(struct store *store)
+static struct error *analyse(struct store *store)
 {
-    if (store->method == STORE_BULK)
-        return loader_write_statistics(store->loader, store->db);
     for (size_t t = 0; t < store->schema->table_count; t++)
         if (store->tables[t].row_count)
             TRY(sql_run(store->db, "ANALYZE \"%w\"", store->schema->tables[t].name));
@@ -283,10 +290,13 @@ struct error *store_finish(struct store *store)
     TRY(store_check(store));
     if (store->loader) {
         TRY(loader_finish(store->loader));
+        if (!store->has_late_updates)
+            return NULL;
         TRY(sql_open(store->path, &store->db));
+    } else {
+        TRY(analyse(store));
     }
     TRY(sql_update(store->db, store->schema, store->late_updates));
-    TRY(write_statistics(store));
     TRY(sql_commit(store->db));
     close_database(store);
     return NULL;

@@ -14,18 +14,12 @@
 #include "base/workspace.h"
 #include "store/rows.h"
 
-/* "tr2s", in PRAGMA application_id. */
-#define DATABASE_APPLICATION_ID 0x74723273
-
-/* In PRAGMA user_version. */
-#define DATABASE_FORMAT_VERSION 1
-
 /* Longer text fails the import. SQLite takes no row of 1 GB. */
 #define STORE_MAX_TEXT (256 * MIB)
 
 enum store_method {
-    STORE_BULK,   /* Creates the schema in an empty file and writes its pages directly. */
-    STORE_INSERT, /* Creates the schema and fills it through SQL: slow, and the oracle for STORE_BULK. */
+    STORE_BULK,   /* Starts a database in an empty file, and writes its pages directly. */
+    STORE_INSERT, /* Starts one and fills it through SQL: slow, and the oracle for STORE_BULK. */
     STORE_AMEND,  /* Opens a finished database, through SQL. Only tables given to store_replace may get rows. */
 };
 

@@ -6,6 +6,9 @@
 /* The id of a row, counted from 0 in each table, or NONE. */
 typedef int64_t row_id;
 
+/* Pages of the file count from 1. */
+typedef uint32_t page_number;
+
 enum cell_type {
     CELL_INTEGER,          /* int64_t, any value. */
     CELL_NULLABLE_INTEGER, /* int64_t; NONE is NULL. */
@@ -28,6 +31,7 @@ struct table_index {
     size_t column_count;
     size_t columns[INDEX_MAX_COLUMNS]; /* Positions in the table's `columns`. */
     bool is_partial;
+    page_number root;
 };
 
 struct table {
@@ -40,10 +44,12 @@ struct table {
     const struct table_index *indexes;
     size_t index_count;
     bool has_text;
+    page_number root;
 };
 
 struct schema {
-    const char *sql;
+    struct str image;            /* The file of a database with no rows. */
+    page_number statistics_root; /* Of sqlite_stat1. */
     const struct table *tables;
     size_t table_count;
 };

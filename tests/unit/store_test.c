@@ -28,21 +28,34 @@ static const struct column mixed_columns[] = {
 };
 static const struct column keyed_columns[] = {COLUMN(keyed, major, CELL_INTEGER), COLUMN(keyed, minor, CELL_INTEGER),
                                               COLUMN(keyed, text, CELL_TEXT)};
-static const struct table_index mixed_indexes[] = {{"by_group", 3, {1, 2, 0}, false}, {"by_maybe", 1, {2}, true}};
-static const struct table tables[] = {
-    {"mixed", sizeof(struct mixed), mixed_columns, COUNT_OF(mixed_columns), true, 0, mixed_indexes, 2, true},
-    {"keyed", sizeof(struct keyed), keyed_columns, COUNT_OF(keyed_columns), false, 2, NULL, 0, true},
-    {"tiny", sizeof(int64_t), keyed_columns, 1, false, 1, NULL, 0, false},
-};
-static const struct schema schema = {
+
+/* SQLite gives out root pages in the order of the statements, from 2. */
+static const char ddl[] = "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE;"
     "CREATE TABLE mixed (id INTEGER PRIMARY KEY, number INTEGER NOT NULL, twice INTEGER AS (\"group\" * 2),"
     "  \"group\" INTEGER NOT NULL, maybe INTEGER, real REAL, text TEXT, changing INTEGER);"
     "CREATE INDEX by_group ON mixed (\"group\", maybe, number);"
     "CREATE INDEX by_maybe ON mixed (maybe) WHERE maybe IS NOT NULL;"
     "CREATE TABLE keyed (major INTEGER NOT NULL, minor INTEGER NOT NULL, text TEXT, PRIMARY KEY (major, minor))"
     "  WITHOUT ROWID;"
-    "CREATE TABLE tiny (major INTEGER NOT NULL, PRIMARY KEY (major)) WITHOUT ROWID",
-    tables, COUNT_OF(tables)};
+    "CREATE TABLE tiny (major INTEGER NOT NULL, PRIMARY KEY (major)) WITHOUT ROWID;"
+    "ANALYZE sqlite_schema";
+static const struct table_index mixed_indexes[] = {{"by_group", 3, {1, 2, 0}, false, 3}, {"by_maybe", 1, {2}, true, 4}};
+static const struct table tables[] = {
+    {"mixed", sizeof(struct mixed), mixed_columns, COUNT_OF(mixed_columns), true, 0, mixed_indexes, 2, true, 2},
+    {"keyed", sizeof(struct keyed), keyed_columns, COUNT_OF(keyed_columns), false, 2, NULL, 0, true, 5},
+    {"tiny", sizeof(int64_t), keyed_columns, 1, false, 1, NULL, 0, false, 6},
+};
+static struct schema schema = {.statistics_root = 7, .tables = tables, .table_count = COUNT_OF(tables)};
+
+static int make_image(UNUSED void **state)
+{
+    sqlite3 *db;
+    sqlite3_int64 size = 0;
+    int failed = sqlite3_open(":memory:", &db) || sqlite3_exec(db, ddl, NULL, NULL, NULL);
+    schema.image.data = (const char *)sqlite3_serialize(db, "main", &size, 0);
+    schema.image.size = (size_t)size;
+    return sqlite3_close(db) || failed;
+}
 
 /* So little memory that indexes and late updates spill. */
 static const struct workspace workspace = {".", 4 * MIB, 2};
@@ -212,5 +225,5 @@ int main(void)
         cmocka_unit_test(a_file_passes_the_lock_byte_page),
         cmocka_unit_test(invalid_text_is_repaired_and_amending_replaces_a_table),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, make_image, NULL);
 }
