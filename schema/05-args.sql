@@ -24,6 +24,8 @@ CREATE TABLE _arg (
   text_id INTEGER AS (CASE WHEN type IN (1, 5) THEN value END),
   value_type TEXT AS (CASE type WHEN 0 THEN 'int' WHEN 1 THEN 'string' WHEN 2 THEN 'uint' WHEN 3 THEN 'bool'
                       WHEN 4 THEN 'pointer' WHEN 5 THEN 'json' WHEN 6 THEN 'real' ELSE 'null' END),
+  number_text TEXT AS (CASE type WHEN 0 THEN value WHEN 2 THEN printf('%llu', value)
+                       WHEN 3 THEN iif(value, 'true', 'false') WHEN 4 THEN printf('0x%llx', value) ELSE real_value END),
   PRIMARY KEY (arg_set_id, position)
 ) WITHOUT ROWID;
 
@@ -37,12 +39,6 @@ CREATE VIEW args AS SELECT
   (SELECT text FROM _text t WHERE t.id = text_id) AS string_value,   -- for string and json
   real_value, -- for real
   value_type, -- 'int', 'uint', 'string', 'real', 'pointer', 'bool', 'json' or 'null'
-  CAST(CASE type
-    WHEN 0 THEN value
-    WHEN 2 THEN printf('%llu', value)
-    WHEN 3 THEN iif(value, 'true', 'false')
-    WHEN 4 THEN printf('0x%llx', value)
-    WHEN 6 THEN real_value
-    ELSE (SELECT text FROM _text t WHERE t.id = text_id)
-  END AS TEXT) AS display_value -- the value as text, whatever its type
+  (SELECT number_text WHERE text_id IS NULL UNION ALL SELECT text FROM _text t WHERE t.id = text_id)
+    AS display_value -- the value as text, whatever its type
 FROM _arg;
