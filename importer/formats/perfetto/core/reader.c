@@ -4,6 +4,7 @@
 #include "base/proto.h"
 #include "formats/perfetto/ftrace/ftrace.h"
 #include "formats/perfetto/perfetto.h"
+#include "formats/perfetto/profiles/profiles.h"
 #include "formats/perfetto/system/system.h"
 #include "formats/perfetto/track_event/track_event.h"
 #include "model/metadata.h"
@@ -12,10 +13,13 @@
 /* Of the reader's memory, for interned data that waits for the row stage. */
 enum { ARCHIVE_SHARE = 16 };
 
+static const struct module *const ftrace_modules[] = {&ftrace_module, NULL};
+
 /* Lists that end with NULL. */
 static const struct module *const *const module_lists[] = {
     system_modules,
-    (const struct module *const[]){&ftrace_module, NULL},
+    ftrace_modules,
+    profile_modules,
     track_event_modules,
 };
 

@@ -1,6 +1,7 @@
 /* The slices of track events, with their flows and call stacks. */
 #include "formats/perfetto/track_event/event.h"
 
+#include "formats/perfetto/profiles/profiles.h"
 #include "model/flows.h"
 #include "model/slice_stacks.h"
 
@@ -63,8 +64,23 @@ static void add_flows(struct flows *flows, const struct fields *fields, struct s
         flows_step(flows, flow, slice, FLOW_CLOSE);
 }
 
+static void add_stack(struct events *events, const struct event *event, struct slice_ref slice, bool is_at_end)
+{
+    const struct fields *fields = &event->fields;
+    row_id row = slices_row(events->model->slices, slice);
+    if (row == NONE)
+        return;
+    row_id callsite = fields_has(fields, EVENT_CALLSTACK_IID)
+                          ? profiles_interned_callstack(events->reader, event->state, event->ts, event->upid,
+                                                        fields_uint(fields, EVENT_CALLSTACK_IID))
+                          : profiles_inline_callstack(events->reader, fields_bytes(fields, EVENT_CALLSTACK));
+    double weight = fields_has(fields, EVENT_CALLSTACK_WEIGHT) ? double_of_bits(fields_uint(fields, EVENT_CALLSTACK_WEIGHT)) : NAN;
+    if (callsite != NONE)
+        slice_stacks_add(events->model, row, callsite, is_at_end, weight);
+}
+
 /* What follows any event that begins or ends a slice. */
-static void attach(struct events *events, const struct event *event, struct slice_ref slice, UNUSED bool is_end)
+static void attach(struct events *events, const struct event *event, struct slice_ref slice, bool is_end)
 {
     if (events->flattener.arrays.count)
         flattener_forget_arrays(&events->flattener);
@@ -74,6 +90,8 @@ static void attach(struct events *events, const struct event *event, struct slic
         legacy_bind_flow(events, event, slice);
     if (event->fields.present & FLOW_FIELDS)
         add_flows(events->model->flows, &event->fields, slice);
+    if (event->fields.present & (FIELD_BIT(EVENT_CALLSTACK) | FIELD_BIT(EVENT_CALLSTACK_IID)))
+        add_stack(events, event, slice, is_end);
 }
 
 static struct slice_event slice_event_of(struct events *events, const struct event *event, track_id track)
