@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 FOLDER = pathlib.Path(__file__).resolve().parents[1] / "schema"
 TOKEN = re.compile(r"--.*|'[^']*'|\"[^\"]*\"|\w+|\S")
-COPIED_FROM = re.compile(r"(?:as in|name for) `(\w+)`(?: and `(\w+)`)?")
+SAID_TO_BE_AS = re.compile(r"as in `(\w+)`(?: and `(\w+)`)?")
+READ_FROM = re.compile(r"\b(?:FROM|JOIN) (\w+)")
 
 
 class Column(NamedTuple):
@@ -25,6 +26,7 @@ class Relation(NamedTuple):
     file: str
     description: str
     columns: list[Column]
+    sources: list[str]  # Where to look for a column's description if it has none.
 
     def is_public(self) -> bool:
         return not self.name.startswith("_")
@@ -52,15 +54,17 @@ def read_comments(kind: str, sql: str) -> tuple[str, dict[int, str]]:
 def read_relation(db: sqlite3.Connection, file: str, kind: str, name: str, sql: str) -> Relation:
     description, comments = read_comments(kind, sql)
     keys = dict(db.execute('SELECT "from", "table" FROM pragma_foreign_key_list(?)', [name]))
-    listed = db.execute("SELECT cid, name, type FROM pragma_table_xinfo(?)", [name])
-    columns = [Column(column, declared, comments.get(at, ""), keys.get(column, "")) for at, column, declared in listed]
-    return Relation(name, kind, file, description, columns)
+    listed = db.execute("SELECT cid, name, type, pk FROM pragma_table_xinfo(?)", [name])
+    columns = [Column(column, declared, comments.get(at, "row id" if is_key else ""), keys.get(column, ""))
+               for at, column, declared, is_key in listed]
+    sources = [source for pair in SAID_TO_BE_AS.findall(description) for source in pair]
+    # The last FROM is the view's own, and the others are those of subqueries.
+    sources += READ_FROM.findall(sql[sql.rfind("FROM"):])
+    return Relation(name, kind, file, description, columns, sources)
 
 
 def inherit(relation: Relation, relations: dict[str, Relation]) -> Relation:
-    """Fills in the columns that are said to be "as in `other`"."""
-    sources = [name for names in COPIED_FROM.findall(relation.description) for name in names if name in relations]
-    known = {column.name: column.description for source in reversed(sources)
+    known = {column.name: column.description for source in reversed(relation.sources) if source in relations
              for column in inherit(relations[source], relations).columns if column.description}
     return relation._replace(columns=[column._replace(description=column.description or known.get(column.name, ""))
                                       for column in relation.columns])

@@ -8,7 +8,7 @@ from schema_comments import Column, Relation, read_relations
 INTRODUCTION = """\
 # The schema
 
-<!-- Generated from schema/: python3 -B tools/schema_reference.py > docs/schema.md -->
+<!-- Generated from schema/ by tools/freeze-format. -->
 
 Every database has all of these tables and views, even when they are empty. `.schema NAME` in the `sqlite3` shell shows
 the same comments.

@@ -1,8 +1,6 @@
 """Small recordings whose contents a test states outright."""
-import subprocess
-import unittest
-
-from harness import ROOT
+import ark_files
+import perf_data
 from perfetto_text import field, quoted, trace
 
 MS = 1_000_000
@@ -89,9 +87,27 @@ def system_trace():
             schedule([("render", 20), ("idle", 10), ("audio", 5)]) + late_frame())
 
 
-def python_with(module):
-    """The Python for an optional tool, which must be there if TR2SQL_PYTHON says where."""
-    run = subprocess.run([ROOT / "tools/python-with", module], capture_output=True, text=True)
-    if run.returncode:
-        raise (RuntimeError if "TR2SQL_PYTHON" in run.stderr else unittest.SkipTest)(run.stderr.strip())
-    return run.stdout.strip()
+def perf_recording():
+    """Three samples in the kernel and one in a program, with no names: the kernel's are in KALLSYMS."""
+    recording = perf_data.Recording()
+    recording.kernel_mmap()
+    recording.launch(START, pid=10, name="app", path="/no/such/app")
+    for n in range(3):
+        recording.sample(START + (n + 1) * MS, pid=10, stack=[perf_data.KERNEL_TEXT + 0x108, perf_data.TEXT], period=10)
+    recording.sample(START + 4 * MS, pid=10, stack=[perf_data.TEXT], period=10)
+    return recording.file()
+
+
+def ark_recording():
+    return ark_files.Profile().module(1 << 12, 7, "/no/such/app.abc").sample(5, [(1 << 12, 100), (1 << 12, 90)]).data
+
+
+KALLSYMS = "".join(f"{perf_data.KERNEL_TEXT + offset:x} T {name}\n"
+                   for offset, name in [(0, "_text"), (0x100, "do_work"), (0x200, "_etext")])
+
+EACH_KIND = {
+    "perfetto": system_trace,
+    "perf": perf_recording,
+    "pprof": lambda: profile({"main;parse": 30, "main": 10}),
+    "ark": ark_recording,
+}

@@ -4,14 +4,11 @@ import json
 import os
 import re
 import subprocess
-import sys
 import urllib.parse
 
 import harness
-from recordings import START, profile, python_with, system_trace
-
-sys.path.append(str(harness.ROOT / "tools"))
-from canned_queries import read_queries  # noqa: E402
+from project_tools import canned_queries, python_with
+from recordings import START, profile, system_trace
 
 
 class DashboardTest(harness.TestCase):
@@ -48,7 +45,7 @@ class DashboardTest(harness.TestCase):
     def compare_all(self, **fields):
         """The queries that gave rows with blank fields, and those that did with these."""
         blank, filled = set(), set()
-        for query in read_queries():
+        for query in canned_queries.read_queries():
             if self.assert_same_rows(query):
                 blank.add(query.name)
             if self.assert_same_rows(query, **{name: fields[name] for name in fields if name in query.parameters}):

@@ -5,7 +5,8 @@ import os
 import subprocess
 
 import harness
-from recordings import python_with, slices
+from project_tools import python_with
+from recordings import slices
 
 READ_PARQUET = """
 import json, sys

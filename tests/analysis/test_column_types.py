@@ -1,0 +1,48 @@
+"""What tools with strict types need: one type in each column, valid text, and views that stock SQLite can read."""
+import subprocess
+
+import harness
+from project_tools import schema_comments
+from recordings import EACH_KIND, HOSTILE_NAMES, profile, slices
+
+# Each of these is computed from another table, which a generated column cannot be.
+UNDECLARED = {"args.display_value": "TEXT", "readable_sample.wall_time": "REAL", "readable_sample.address": "TEXT"}
+TRACE_SUFFIXES = (".pftrace", ".data", ".pb", ".pprof", ".aspt")
+
+
+class ColumnTypesTest(harness.TestCase):
+    relations = [relation for relation in schema_comments.read_relations() if relation.is_public()]
+
+    def columns(self):
+        for relation in self.relations:
+            for column in relation.columns:
+                yield relation.name, column.name, UNDECLARED.get(f"{relation.name}.{column.name}", column.type)
+
+    def recordings(self):
+        yield from (record() for record in EACH_KIND.values())
+        yield slices([(name, 1) for name in HOSTILE_NAMES])
+        yield profile({(name,): 1 for name in HOSTILE_NAMES}, [(HOSTILE_NAMES[5], HOSTILE_NAMES[5])])
+        yield from (path for path in sorted(harness.TESTDATA.rglob("*")) if set(path.suffixes) & set(TRACE_SUFFIXES))
+
+    def test_every_column_declares_its_type(self):
+        # Newer SQLite calls a view's INTEGER column INT.
+        self.assertEqual([column for column in self.columns() if column[2] not in ("INTEGER", "INT", "REAL", "TEXT")], [])
+
+    def test_every_value_has_its_columns_type(self):
+        filled = set()
+        for recording in self.recordings():
+            db = self.load(recording)
+            for table, column, declared in self.columns():
+                # Python refuses text that is not valid UTF-8.
+                kinds = {type(value) for value in db.column(f'SELECT DISTINCT "{column}" FROM {table}')} - {type(None)}
+                self.assertLessEqual(kinds, {{"REAL": float, "TEXT": str}.get(declared, int)}, f"{table}.{column}")
+                if kinds:
+                    filled.add(table)
+        self.assertGreater(len(filled), len(self.relations) / 2)
+
+    def test_every_view_can_be_read_by_the_stock_shell_and_when_distrusted(self):
+        db = self.load(EACH_KIND["perfetto"]()).path
+        for relation in self.relations:
+            self.tr2sql("query", db, f"SELECT * FROM {relation.name}")
+        script = "".join(f"SELECT * FROM {relation.name};" for relation in self.relations)
+        subprocess.run(["sqlite3", "-bail", "-readonly", db, script], check=True, stdout=subprocess.DEVNULL)

@@ -1,0 +1,69 @@
+"""The README and docs/ agree with the program."""
+import re
+import shlex
+import subprocess
+import sys
+
+import harness
+from project_tools import canned_queries, schema_comments, schema_reference
+from recordings import EACH_KIND, profile, system_trace
+
+PAGES = [*harness.ROOT.glob("README.md"), *sorted((harness.ROOT / "docs").rglob("*.md"))]
+QUERY_COMMAND = re.compile(r"^(?:\$ )?(?:\S*/)?(?:tr2sql query|sqlite3) (?:[^'\"\n]|'[^']*'|\"[^\"]*\")*", re.MULTILINE)
+
+
+def examples(language):
+    """SQL of another dialect is marked, as in ```sql duckdb."""
+    return [(page.name, text) for page in PAGES
+            for text in re.findall(rf"^```(?:{language})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)]
+
+
+def query_arguments(command):
+    """What follows the database, up to a pipe or a redirection."""
+    words = shlex.split(command, comments=True)
+    words = words[:next((at for at, word in enumerate(words) if word in ("|", ">", "<", "&&")), len(words))]
+    after = next((words[at + 1:] for at, word in enumerate(words) if word.endswith(".db")), [])
+    return after if after and not after[0].startswith(".") and not after[0].endswith(".sql") else []
+
+
+class ManualTest(harness.TestCase):
+    def test_the_schema_reference_is_current(self):
+        self.assertTrue((harness.ROOT / "docs/schema.md").read_text() == schema_reference.reference() + "\n",
+                        "run tools/freeze-format")
+
+    def test_every_public_table_and_column_is_described(self):
+        public = [relation for relation in schema_comments.read_relations() if relation.is_public()]
+        self.assertEqual([relation.name for relation in public if not relation.description], [])
+        self.assertEqual([f"{relation.name}.{column.name}" for relation in public for column in relation.columns
+                          if not column.description], [])
+
+    def test_every_query_says_what_it_asks_and_what_to_record(self):
+        for query in canned_queries.read_queries():
+            self.assertTrue(query.question.endswith("?") and query.description and query.if_empty, query.name)
+
+    def test_sql_examples_run(self):
+        databases = [self.load(record()).path for record in EACH_KIND.values()]
+        self.assertGreater(len(examples("sql")), 3)
+        for page, sql in examples("sql"):
+            # Each SELECT of a block is an example, along with what prepares for it.
+            for statement in re.split(r"(?<=;\n)\n+(?=--|SELECT|WITH)", sql):
+                for db in databases:
+                    with self.subTest(page=page, sql=statement):
+                        self.tr2sql("query", db, "-", input=statement.encode())
+
+    def test_query_commands_run(self):
+        db = self.load(system_trace()).path
+        commands = [(page, query_arguments(command)) for page, text in examples("sh|console|bash")
+                    for command in QUERY_COMMAND.findall(text.replace("\\\n", ""))]
+        self.assertGreater(sum(bool(arguments) for _, arguments in commands), 5)
+        for page, arguments in commands:
+            if arguments:
+                with self.subTest(page=page, arguments=arguments):
+                    self.tr2sql("query", db, *arguments)
+
+    def test_the_python_example_prints_the_top_functions(self):
+        self.tr2sql(self.write(profile({"main;parse": 3, "main": 1})), "out.db")
+        (self.folder / "queries").symlink_to(harness.ROOT / "queries")
+        script = next(text for page, text in examples("python") if page == "dashboards.md")
+        run = subprocess.run([sys.executable, "-c", script], cwd=self.folder, capture_output=True, text=True, check=True)
+        self.assertEqual(run.stdout, "parse 75.0\nmain 25.0\n")
