@@ -103,7 +103,7 @@ static struct error *print_result(const struct request *request, struct database
         any |= row_count > 0;
     }
     if (!any)
-        command_say("Nothing changed.");
+        command_say("No changes to list.");
     return NULL;
 }
 

@@ -24,7 +24,7 @@ class DiffTest(harness.TestCase):
 
     def regressions(self, base, new, *arguments, above="10%"):
         run = self.diff(base, new, "--fail-above", above, *arguments, status=3)
-        return [line.removeprefix("tr2sql: regression: ") for line in run.stderr.splitlines()]
+        return [line.removeprefix("tr2sql: regression: ") for line in run.stderr.splitlines() if "regression" in line]
 
     def assert_passes(self, base, new, *arguments, above="10%"):
         self.assertNotIn("regression", self.diff(base, new, "--fail-above", above, *arguments).stderr)
@@ -59,7 +59,7 @@ class DiffTest(harness.TestCase):
                          ["=\\x1b", "total_ms", "10.000", "12.000", "20.00", "grew", "20.00"])
         row = next(csv.DictReader(io.StringIO(self.diff(base, new, "--csv").stdout)))
         self.assertEqual((row["kind"], row["name"], row["change_pct"]), ("slice", "'=\x1b", "20.0"))
-        self.assertEqual(self.diff(base, base).stderr, "Nothing changed.\n")
+        self.assertEqual(self.diff(base, base).stderr, "No changes to list.\n")
 
     def test_the_gate_fails_only_above_its_threshold(self):
         base, new = slices([("draw", 10)] * 5), slices([("draw", 11)] * 5)

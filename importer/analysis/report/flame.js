@@ -61,7 +61,7 @@ class FlameGraph {
       html('div', {class: 'tools'}, this.search, this.found, this.reset, this.isDifferential && sides),
       html('div', {class: 'scroller'}, this.frames),
       html('p', {class: 'note'}, this.isDifferential && 'Red took a larger share than in the base, blue a smaller one. ',
-        `Click to zoom. A call below ${flame.min_pct}% of the whole counts as its caller's own.`));
+        `Click to zoom. A call below ${flame.min_pct}% of the whole counts as its caller's own, in a search too.`));
   }
 
   showSide(side) {

@@ -18,16 +18,15 @@ const fileName = path => path.split('/').at(-1);
 
 function overview() {
   const isCount = ({value}) => /^\d+$/.test(value);
-  const facts = data.overview.filter(({item, value}) => value !== null && value !== '0' && !item.endsWith('_ts'));
-  const tile = (label, value) => html('div', {class: 'tile'}, html('strong', {}, value), html('span', {}, label));
+  const facts = data.overview.filter(({item}) => !/^(start_ts|end_ts|duration|queries on .*)$/.test(item));
+  const tile = (label, value) => html('div', {class: 'tile'}, html('span', {}, label), html('strong', {}, value));
   const loss = queryCard('Data was lost', 'data_loss');
   if (loss) loss.classList.add('warning');
   return [
     html('div', {class: 'tiles'}, duration > 0 && tile('duration', formatNs(duration)),
-      facts.filter(isCount).map(({item, value}) => tile(headingForColumn(item), formatCount(Number(value))))),
+      facts.filter(isCount).map(({item, value}) => tile(item.replace('cpus', 'CPUs'), formatCount(Number(value))))),
     card('Recording', 'tr2sql query DB overview', html('dl', {},
-      facts.filter(fact => !isCount(fact) && !fact.item.startsWith('duration'))
-        .flatMap(({item, value}) => [html('dt', {}, headingForColumn(item)), html('dd', {}, value)]),
+      facts.filter(fact => !isCount(fact)).flatMap(({item, value}) => [html('dt', {}, item), html('dd', {}, value)]),
       !loss && [html('dt', {}, 'data loss'), html('dd', {}, 'none reported')])),
     loss,
   ];
@@ -73,7 +72,8 @@ function profiles() {
     data.profiles.length > 1 && events,
     data.events_left_out > 0 && html('p', {class: 'note'}, `${data.events_left_out} further events are left out.`),
     shown,
-    queryCard('Files without symbols', 'missing_symbols', {bar: 'self_pct', omit: ['self', 'total']}),
+    queryCard('Files without symbols', 'missing_symbols', {bar: 'self_pct', omit: ['self', 'total']},
+      data.missing_symbols.filter(row => row.self > 0)),
     queryCard('Waits off the CPU', 'off_cpu', {bar: 'total_ms'}),
     queryCard('Live heap', 'heap', {bar: 'self_bytes', formats: {file: fileName}}),
   ];
