@@ -253,6 +253,20 @@ static struct elf_file *find_shared_file(struct locator *locator, const struct e
     return found.code;
 }
 
+/* libdw unpacks every compressed section that it knows, unless it seems to be empty. Only our copy of the header changes. */
+static void hide_unused_sections(const struct elf_file *file)
+{
+    static const char *const unused[] = {".debug_loc", ".debug_loclists", ".debug_macro", ".debug_macinfo",
+                                         ".debug_aranges", ".debug_pubnames"};
+    for (size_t i = 0; i < COUNT_OF(unused); i++) {
+        GElf_Shdr header;
+        Elf_Scn *section = elf_file_section(file, unused[i], &header);
+        header.sh_type = SHT_NOBITS;
+        if (section)
+            gelf_update_shdr(section, &header);
+    }
+}
+
 static Dwarf *open_dwarf(struct binary *binary)
 {
     const struct elf_file *file = has_dwarf(binary->debug) || !binary->code ? binary->debug : binary->code;
@@ -267,6 +281,7 @@ static Dwarf *open_dwarf(struct binary *binary)
         if (!binary->shared_dwarf)
             return NULL;
     }
+    hide_unused_sections(file);
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (dwarf && binary->shared_dwarf)
         dwarf_setalt(dwarf, binary->shared_dwarf);

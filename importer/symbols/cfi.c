@@ -1,33 +1,42 @@
 #include "symbols/cfi.h"
 
+#include "base/interner.h"
+
 #include <dwarf.h>
 
 enum {
     MAX_OPERATIONS = 32,
     MAX_OPERANDS = 16,
+    FRAME_ADDRESS = MAX_REGISTERS,
+    NO_BASE, /* An expression with this base cannot be evaluated. */
 };
 
 struct operation {
-    uint8_t code; /* DW_OP_... */
+    uint64_t code; /* DW_OP_... */
     uint64_t first, second;
 };
 
+/* Nearly every rule is an offset from a register or from the frame's address. Only the others have a program. */
 struct expression {
-    const struct operation *operations;
-    size_t count;
+    uint32_t program_after; /* Its number in `programs` plus one, or 0. */
+    uint32_t base;          /* A register, or FRAME_ADDRESS. */
+    uint64_t offset;
 };
 
-/* Registers with no rule keep their values. libdw cannot be asked which of those the ABI leaves undefined. */
+struct register_rule {
+    struct expression expression;
+    uint32_t number;
+    uint32_t is_value; /* The expression gives the value; otherwise where it was saved. */
+};
+
+/*
+ * Registers with no rule keep their values: libdw cannot be asked which of those the ABI leaves undefined.
+ * Thousands of addresses share a few dozen of these, so they are interned, up to their last rule. They have no padding.
+ */
 struct cfi_rules {
     struct expression frame_address;
-    struct register_rule {
-        unsigned number;
-        bool is_value; /* The expression gives the value; otherwise where it was saved. */
-        struct expression expression;
-    } * rules;
-    size_t rule_count;
-    unsigned return_register;
-    bool is_outermost, is_signal_frame;
+    uint16_t return_register, is_outermost, is_signal_frame, rule_count;
+    struct register_rule rules[];
 };
 
 struct cfi {
@@ -35,7 +44,7 @@ struct cfi {
     Dwarf_CFI *eh_frame;
     bool has_debug_frame;
     struct map found; /* Address to `struct cfi_rules *`, which may be NULL. */
-    struct arena arena;
+    struct interner rules, programs;
 };
 
 static bool has_debug_frame(const struct elf_file *file)
@@ -59,19 +68,27 @@ void cfi_destroy(struct cfi *cfi)
     if (cfi->eh_frame)
         dwarf_cfi_end(cfi->eh_frame);
     map_free(&cfi->found);
-    arena_free(&cfi->arena);
+    interner_free(&cfi->rules);
+    interner_free(&cfi->programs);
     free(cfi);
 }
 
-/* One that is too long becomes empty, which fails when it is evaluated. */
 static struct expression keep_expression(struct cfi *cfi, const Dwarf_Op *source, size_t count)
 {
+    if (count && source[count - 1].atom == DW_OP_stack_value)
+        count--;
     if (!count || count > MAX_OPERATIONS)
-        return (struct expression){0};
-    struct operation *operations = arena_alloc(&cfi->arena, count * sizeof *operations);
+        return (struct expression){.base = NO_BASE};
+    if (count == 1 && source[0].atom == DW_OP_bregx && source[0].number < MAX_REGISTERS)
+        return (struct expression){.base = (uint32_t)source[0].number, .offset = source[0].number2};
+    if (source[0].atom == DW_OP_call_frame_cfa && (count == 1 || (count == 2 && source[1].atom == DW_OP_plus_uconst)))
+        return (struct expression){.base = FRAME_ADDRESS, .offset = count == 2 ? source[1].number : 0};
+
+    struct operation program[MAX_OPERATIONS];
     for (size_t i = 0; i < count; i++)
-        operations[i] = (struct operation){source[i].atom, source[i].number, source[i].number2};
-    return (struct expression){operations, count};
+        program[i] = (struct operation){source[i].atom, source[i].number, source[i].number2};
+    return (struct expression){.program_after =
+                                   interner_add(&cfi->programs, str_of(program, count * sizeof *program), NULL) + 1};
 }
 
 static const struct cfi_rules *keep_rules(struct cfi *cfi, Dwarf_Frame *frame)
@@ -82,27 +99,26 @@ static const struct cfi_rules *keep_rules(struct cfi *cfi, Dwarf_Frame *frame)
     size_t count;
     if (return_register < 0 || return_register >= MAX_REGISTERS || dwarf_frame_cfa(frame, &operations, &count) != 0)
         return NULL;
-    struct cfi_rules *rules = ARENA_NEW(&cfi->arena, struct cfi_rules);
-    rules->frame_address = keep_expression(cfi, operations, count);
-    rules->return_register = (unsigned)return_register;
-    rules->is_signal_frame = is_signal_frame;
+    AUTO_FREE struct cfi_rules *rules = xmalloc(sizeof *rules + MAX_REGISTERS * sizeof *rules->rules);
+    *rules = (struct cfi_rules){.frame_address = keep_expression(cfi, operations, count),
+                                .return_register = (uint16_t)return_register,
+                                .is_signal_frame = is_signal_frame};
 
-    struct register_rule listed[MAX_REGISTERS];
     for (unsigned number = 0; number < MAX_REGISTERS; number++) {
         if (dwarf_frame_register(frame, (int)number, room, &operations, &count) != 0)
             continue;
         /* With no operations, libdw gives `room` for "undefined" and NULL for "the same value". */
         if (!count) {
-            rules->is_outermost |= number == rules->return_register && operations;
+            if (number == rules->return_register && operations)
+                rules->is_outermost = true;
             continue;
         }
         uint8_t last = operations[count - 1].atom;
-        listed[rules->rule_count++] = (struct register_rule){number, last == DW_OP_stack_value || last == DW_OP_regx,
-                                                             keep_expression(cfi, operations, count)};
+        rules->rules[rules->rule_count++] = (struct register_rule){keep_expression(cfi, operations, count), number,
+                                                                   last == DW_OP_stack_value || last == DW_OP_regx};
     }
-    size_t size = rules->rule_count * sizeof *listed;
-    rules->rules = size ? memcpy(arena_alloc(&cfi->arena, size), listed, size) : NULL;
-    return rules;
+    struct str key = str_of(rules, sizeof *rules + rules->rule_count * sizeof *rules->rules);
+    return (const void *)interner_key(&cfi->rules, interner_add(&cfi->rules, key, NULL)).data;
 }
 
 static const struct cfi_rules *read_rules(struct cfi *cfi, Dwarf_CFI *section, uint64_t address)
@@ -135,10 +151,11 @@ bool cfi_is_signal_frame(const struct cfi_rules *rules)
 
 /* The stack machine of DWARF expressions, as far as compilers and libraries use it to describe frames. */
 struct evaluator {
+    const struct cfi *cfi;
     const struct stack_copy *stack;
     const struct registers *registers;
     uint64_t frame_address;
-    uint64_t operands[MAX_OPERANDS];
+    uint64_t *operands; /* Room for MAX_OPERANDS. */
     size_t depth;
     enum step result;
 };
@@ -167,7 +184,7 @@ static void push_register(struct evaluator *evaluator, uint64_t number, uint64_t
         evaluator->result = STEP_NO_RULE;
 }
 
-static bool combine(uint8_t code, uint64_t a, uint64_t b, uint64_t *result)
+static bool combine(uint64_t code, uint64_t a, uint64_t b, uint64_t *result)
 {
     const struct {
         uint8_t code;
@@ -246,45 +263,63 @@ static void execute(struct evaluator *evaluator, const struct operation *operati
     }
 }
 
-static enum step evaluate(struct evaluator *evaluator, struct expression expression, uint64_t *value)
+static enum step run_program(struct evaluator evaluator, uint32_t number, uint64_t *value)
 {
-    evaluator->depth = 0;
-    evaluator->result = STEP_DONE;
-    for (size_t i = 0; i < expression.count && evaluator->result == STEP_DONE; i++)
-        execute(evaluator, &expression.operations[i]);
-    if (evaluator->result == STEP_DONE)
-        *value = pop(evaluator);
-    return evaluator->result;
+    struct str bytes = interner_key(&evaluator.cfi->programs, number);
+    const struct operation *program = (const void *)bytes.data;
+    uint64_t operands[MAX_OPERANDS];
+    evaluator.operands = operands;
+    for (size_t i = 0; i < bytes.size / sizeof *program && evaluator.result == STEP_DONE; i++)
+        execute(&evaluator, &program[i]);
+    if (evaluator.result == STEP_DONE)
+        *value = pop(&evaluator);
+    return evaluator.result;
 }
 
-enum step cfi_step(const struct cfi_rules *rules, const struct stack_copy *stack, struct registers *registers)
+static inline enum step evaluate(const struct evaluator *evaluator, struct expression expression, uint64_t *value)
+{
+    if (UNLIKELY(expression.program_after))
+        return run_program(*evaluator, expression.program_after - 1, value);
+    if (expression.base != FRAME_ADDRESS && !register_is_known(evaluator->registers, expression.base))
+        return STEP_NO_RULE;
+    uint64_t base =
+        expression.base == FRAME_ADDRESS ? evaluator->frame_address : evaluator->registers->values[expression.base];
+    *value = stack_word(evaluator->stack, base + expression.offset);
+    return STEP_DONE;
+}
+
+enum step cfi_step(const struct cfi *cfi, const struct cfi_rules *rules, const struct stack_copy *stack,
+                   struct registers *registers)
 {
     if (rules->is_outermost)
         return STEP_OUTERMOST;
-    const struct registers callee = *registers;
-    struct evaluator evaluator = {.stack = stack, .registers = &callee};
+    struct evaluator evaluator = {.cfi = cfi, .stack = stack, .registers = registers};
     enum step step = evaluate(&evaluator, rules->frame_address, &evaluator.frame_address);
     if (step != STEP_DONE)
         return step;
-    register_set(registers, stack->sp, evaluator.frame_address);
 
+    /* Every rule reads the callee's registers, so none may change until all have been followed. */
+    uint64_t values[MAX_REGISTERS];
+    uint32_t restored = 0, lost = 0;
     for (size_t i = 0; i < rules->rule_count; i++) {
         const struct register_rule *rule = &rules->rules[i];
-        uint64_t value = 0;
-        step = evaluate(&evaluator, rule->expression, &value);
-        /* In an epilogue the rules still point at what has been popped, and is back in its register. */
-        if (step == STEP_DONE && !rule->is_value && value < stack->start && rule->number != rules->return_register)
-            continue;
+        uint64_t *value = &values[rule->number];
+        step = evaluate(&evaluator, rule->expression, value);
         if (step == STEP_DONE && !rule->is_value)
-            step = stack_read(stack, value, &value);
+            step = stack_read(stack, *value, value);
 
         if (step == STEP_DONE)
-            register_set(registers, rule->number, value);
+            restored |= 1U << rule->number;
         else if (rule->number == rules->return_register)
             return step;
-        else
-            registers->known &= ~(1U << rule->number);
+        else if (step != STEP_BAD_MEMORY) /* In an epilogue the rules still point at what has been popped. */
+            lost |= 1U << rule->number;
     }
+
+    register_set(registers, stack->sp, evaluator.frame_address);
+    registers->known = (registers->known | restored) & ~lost;
+    for (; restored; restored &= restored - 1)
+        registers->values[__builtin_ctz(restored)] = values[__builtin_ctz(restored)];
     registers->pc = registers->values[rules->return_register];
     return register_is_known(registers, rules->return_register) ? STEP_DONE : STEP_NO_RULE;
 }

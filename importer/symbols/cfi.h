@@ -1,7 +1,6 @@
 /* One step of unwinding by DWARF call frame information: from a function's registers to its caller's. */
 #pragma once
 
-#include "base/map.h"
 #include "symbols/binary.h"
 #include "symbols/registers.h"
 
@@ -17,4 +16,4 @@ const struct cfi_rules *cfi_find(struct cfi *cfi, uint64_t address);
 /* Whether the function is the trampoline of a signal handler, whose caller was interrupted and made no call. */
 bool cfi_is_signal_frame(const struct cfi_rules *rules);
 
-enum step cfi_step(const struct cfi_rules *rules, const struct stack_copy *stack, struct registers *registers);
+enum step cfi_step(const struct cfi *cfi, const struct cfi_rules *rules, const struct stack_copy *stack, struct registers *registers);

@@ -145,7 +145,7 @@ static enum step step_in_file(struct walk *walk, const struct unwind_tables *tab
     const struct cfi_rules *rules = cfi_find(tables->cfi, address);
     walk->is_interrupted = rules && cfi_is_signal_frame(rules);
     if (rules)
-        return cfi_step(rules, &walk->stack, &walk->registers);
+        return cfi_step(tables->cfi, rules, &walk->stack, &walk->registers);
 
     /* Some linkers describe neither their stubs nor the entry point. */
     if (was_interrupted && is_in_stub(tables, address))
