@@ -154,7 +154,7 @@ static struct str function_name(Dwarf_Die *die)
 /* A relative path counts from where the unit was compiled. libdw has put that in front of only some. */
 static struct str source_path(struct finder *finder, const char *path)
 {
-    if (!path || *path == '/' || !finder->folder || *finder->folder != '/')
+    if (!path || *path == '/' || !finder->folder || str_starts_with(str_from(path), str_from(finder->folder)))
         return str_from(path);
     AUTO_FREE char *full = xasprintf("%s/%s", finder->folder, path);
     return arena_copy(&finder->paths, str_from(full));

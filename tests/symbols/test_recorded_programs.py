@@ -87,6 +87,13 @@ class RecordedPrograms(binaries.TestCase):
         self.assertEqual(set(in_main), {("_start", None)})
         self.assertGreater(len(in_main), len(errors) * 0.9)
 
+    def test_dwarf_stacks_cross_a_signal_handler(self):
+        self.build("-fomit-frame-pointer")
+        db = self.record("--call-graph", "dwarf,16384", arguments=["signal"])
+        in_handler = [stack for stack in binaries.stacks(db, "f.name") if "_ZL4workv" in stack]
+        self.assertGreater(len(in_handler), 50)
+        self.assertEqual({("main" in stack, stack[-1]) for stack in in_handler}, {(True, "_start")})
+
     def test_inlined_functions_are_those_of_perf_script(self):
         self.build("-fomit-frame-pointer")
         db = self.record("--call-graph", "dwarf")

@@ -1,4 +1,6 @@
-// Spends its time in inlined code, a library, the C library and the vDSO. With "fork" it also forks and execs.
+// Spends its time in inlined code, a library, the C library and the vDSO.
+// With "fork" it also forks and execs; with "signal" it works in a signal handler.
+#include <csignal>
 #include <cstring>
 #include <ctime>
 #include <sys/wait.h>
@@ -46,6 +48,10 @@ static __attribute__((noinline)) void work()
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "signal") == 0) {
+        signal(SIGUSR1, [](int) { work(); sink = 0; });
+        return raise(SIGUSR1) + (sink & 0);
+    }
     bool is_child = argc > 1 && strcmp(argv[1], "fork") == 0 && fork() == 0;
     work();
     if (is_child)
