@@ -168,5 +168,8 @@ void reader_link_clocks(struct reader *reader, const struct sequence_state *stat
 /* From the row stage on: takes a time on the trace clock to the database's timeline. */
 int64_t reader_timeline_ts(const struct reader *reader, int64_t trace_ts);
 
-/* How often a sequence has said that packets before this one were lost, not counting its first packet. */
-uint64_t reader_sequence_losses(const struct reader *reader, uint32_t sequence);
+/*
+ * How often a sequence has said that packets before this one were lost, not counting its first packet. The caller puts
+ * that in the stats; losses that nobody asks for are counted by the core.
+ */
+uint64_t reader_sequence_losses(struct reader *reader, uint32_t sequence);

@@ -2,7 +2,7 @@
  * The interned data of every sequence, kept until the row stage needs it.
  *
  * What a sequence interns between two clears is a generation. A long trace has too many to hold, so their messages go
- * to an archive that spills, and a generation is indexed only from its first lookup until it is unloaded.
+ * to a backlog that spills, and a generation is indexed only from its first lookup until it is unloaded.
  */
 #pragma once
 
@@ -10,18 +10,19 @@
 #include "formats/perfetto/sequence.h"
 
 /* All zeroes but for `workspace` and `budget` is an empty one. */
-struct archive {
+struct backlog {
     const struct workspace *workspace;
     size_t budget;
     struct buffer tail; /* What follows the file's bytes. */
-    uint64_t file_size;
+    struct buffer window; /* Those that were last read from it. */
+    uint64_t file_size, window_offset;
     int fd;              /* Once `file_size` is not 0. */
     struct error *error; /* The first failure of the file, after which entries are missing. */
 };
 
-void archive_free(struct archive *archive);
+void backlog_free(struct backlog *backlog);
 
-/* Where a message lies in the archive. Each is preceded there by the extent of its generation's previous one. */
+/* Where a message lies in the backlog. Each is preceded there by the extent of its generation's previous one. */
 struct extent {
     uint64_t offset, size;
 };
@@ -33,8 +34,8 @@ struct generation {
 };
 
 /* Adds an InternedData message. For an iid that comes twice, the first entry stays. */
-void generation_add(struct generation *generation, struct archive *archive, struct str message);
-struct interned *generation_find(struct generation *generation, struct archive *archive, enum interned_kind kind,
+void generation_add(struct generation *generation, struct backlog *backlog, struct str message);
+struct interned *generation_find(struct generation *generation, struct backlog *backlog, enum interned_kind kind,
                                  uint64_t iid);
 
 /* Frees the index, with what modules have cached in it. */

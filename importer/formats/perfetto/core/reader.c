@@ -11,7 +11,7 @@
 #include "model/stats.h"
 
 /* Of the reader's memory, for interned data that waits for the row stage. */
-enum { ARCHIVE_SHARE = 16 };
+enum { BACKLOG_SHARE = 16 };
 
 static const struct module *const ftrace_modules[] = {&ftrace_module, NULL};
 
@@ -27,6 +27,12 @@ static const struct stat_kind stat_damaged_packets = {
     .name = "damaged_packets",
     .severity = STAT_DATA_LOSS,
     .description = "packets that could not be decoded",
+};
+
+static const struct stat_kind stat_sequence_losses = {
+    .name = "sequence_packet_loss",
+    .severity = STAT_DATA_LOSS,
+    .description = "gaps in the packets of programs whose buffer the trace does not name",
 };
 
 static void add_module(struct reader *reader, const struct module *module)
@@ -47,7 +53,7 @@ static struct reader *create_reader(const struct format_input *input)
     struct model *model = reader->model = input->model;
     reader->input = input;
     reader->sequences.stats = model->stats;
-    reader->sequences.archive = (struct archive){.workspace = model->workspace, .budget = input->memory / ARCHIVE_SHARE};
+    reader->sequences.backlog = (struct backlog){.workspace = model->workspace, .budget = input->memory / BACKLOG_SHARE};
     queue_init(&reader->queue, model->workspace, input->memory);
     for (size_t i = 0; i < COUNT_OF(module_lists); i++)
         for (const struct module *const *module = module_lists[i]; *module; module++)
@@ -66,6 +72,9 @@ static struct error *open_trace(const struct format_input *input, void **opened)
         if (instance->module->end_reading)
             instance->module->end_reading(instance->state);
     unread_finish(reader);
+    uint64_t losses = sequences_unreported_losses(&reader->sequences);
+    if (losses)
+        stats_add(reader->model->stats, &stat_sequence_losses, (int64_t)losses);
     queue_seal(&reader->queue);
     return reader_check(reader);
 }
@@ -120,7 +129,7 @@ const struct format perfetto_format = {
 
 struct error *reader_check(struct reader *reader)
 {
-    struct error *kept = reader->error ? reader->error : reader->sequences.archive.error;
+    struct error *kept = reader->error ? reader->error : reader->sequences.backlog.error;
     if (kept)
         return error_new("%s", kept->message);
     if (reader->waiting)
@@ -171,8 +180,8 @@ int64_t reader_timeline_ts(const struct reader *reader, int64_t trace_ts)
     return format_time(reader->input, trace_ts);
 }
 
-uint64_t reader_sequence_losses(const struct reader *reader, uint32_t id)
+uint64_t reader_sequence_losses(struct reader *reader, uint32_t id)
 {
-    const struct sequence *sequence = sequences_find(&reader->sequences, id);
-    return sequence ? sequence->losses : 0;
+    struct sequence *sequence = sequences_find(&reader->sequences, id);
+    return sequence ? sequence->reported_losses = sequence->losses : 0;
 }

@@ -43,7 +43,7 @@ void sequences_free(struct sequences *sequences)
     interner_free(&sequences->defaults_numbers);
     map_free(&sequences->by_id);
     arena_free(&sequences->arena);
-    archive_free(&sequences->archive);
+    backlog_free(&sequences->backlog);
 }
 
 static struct sequence_state *push_state(struct sequence *sequence, struct sequence_state value)
@@ -98,6 +98,17 @@ struct sequence *sequences_get(struct sequences *sequences, uint32_t id)
         map_set(&sequences->by_id, id, (intptr_t)sequence);
     }
     return sequences->last = sequence;
+}
+
+uint64_t sequences_unreported_losses(const struct sequences *sequences)
+{
+    uint64_t losses = 0;
+    VEC_FOR_EACH (state, &sequences->states) {
+        const struct sequence *sequence = (*state)->sequence;
+        if (*state == sequence->state)
+            losses += sequence->losses - sequence->reported_losses;
+    }
+    return losses;
 }
 
 /* A thread that is set from now on does not reach the records so far. */
@@ -161,7 +172,7 @@ void sequence_set_defaults(struct sequence *sequence, struct str message)
 
 void sequence_intern(struct sequence *sequence, struct str message)
 {
-    generation_add(&sequence->state->generation->data, &sequence->all->archive, message);
+    generation_add(&sequence->state->generation->data, &sequence->all->backlog, message);
 }
 
 void sequence_hold(struct sequence_state *state)
@@ -192,7 +203,7 @@ bool sequence_has_first_packet(const struct sequence_state *state)
 
 struct interned *sequence_find_interned(struct sequence_state *state, enum interned_kind kind, uint64_t iid)
 {
-    return generation_find(&state->generation->data, &state->sequence->all->archive, kind, iid);
+    return generation_find(&state->generation->data, &state->sequence->all->backlog, kind, iid);
 }
 
 struct interned *sequence_interned(struct sequence_state *state, enum interned_kind kind, uint64_t iid)

@@ -21,15 +21,15 @@ struct sequence {
     uint32_t default_clock; /* Or 0. */
     bool is_valid;          /* It has been cleared, and has lost nothing since. */
     bool has_packets, has_first_packet, has_references;
-    uint64_t losses;
+    uint64_t losses, reported_losses;
     int64_t references[REFERENCE_COUNT];
     struct map counter_sums;
 };
 
-/* All zeroes but for `stats` and the archive's settings is an empty one. */
+/* All zeroes but for `stats` and the backlog's settings is an empty one. */
 struct sequences {
     struct stats *stats;
-    struct archive archive;
+    struct backlog backlog;
     struct arena arena;
     struct map by_id;      /* To the address of a struct sequence. */
     struct sequence *last; /* Packets come in runs. */
@@ -44,6 +44,9 @@ void sequences_free(struct sequences *sequences);
 /* NULL if no packet has had this id. */
 struct sequence *sequences_find(const struct sequences *sequences, uint32_t id);
 struct sequence *sequences_get(struct sequences *sequences, uint32_t id);
+
+/* The losses that no module has asked for, and so put in the stats. */
+uint64_t sequences_unreported_losses(const struct sequences *sequences);
 
 /* Makes the sequence valid, and discards all its state but the default thread. */
 void sequence_clear(struct sequence *sequence);

@@ -104,6 +104,7 @@ struct events {
     struct map begin_arrays; /* From an open slice's serial number to the address of its struct array_lengths. */
     struct states states;
     struct buffer text;
+    string_id thread_time_name, instructions_name;
 
     struct map async_names;     /* The first name that each legacy async id had. */
     struct interner flow_names; /* Numbers the legacy flows. */
@@ -128,19 +129,16 @@ void queue_event(void *module, const struct packet *packet);
 
 /* events.c */
 
-/* Counts an event that is dropped because it makes no sense. */
-void event_reject(struct events *events);
-
 /* The track that the event names, or that stands in for one; NONE if that does not hold slices. */
 track_id event_track(struct events *events, const struct event *event, enum track_use use);
 
 /* event_slices.c */
 
-/* The args that are in the flattener's list already go with the slice. NONE for a track drops the event. */
-void event_begin(struct events *events, const struct event *event, track_id track);
-void event_end(struct events *events, const struct event *event, track_id track);
-void event_complete(struct events *events, const struct event *event, track_id track, int64_t dur, struct thread_clocks used);
-void event_instant(struct events *events, const struct event *event, track_id track);
+/* The args that are in the flattener's list already go with the slice. They return false if the track is NONE. */
+bool event_begin(struct events *events, const struct event *event, track_id track);
+bool event_end(struct events *events, const struct event *event, track_id track);
+bool event_complete(struct events *events, const struct event *event, track_id track, int64_t dur, struct thread_clocks used);
+bool event_instant(struct events *events, const struct event *event, track_id track);
 void event_slices_free(struct events *events);
 
 /* event_args.c */
@@ -150,8 +148,8 @@ void event_read_args(struct events *events, const struct event *event, bool are_
 
 /* legacy.c */
 
-/* An event that has a phase. */
-void legacy_handle(struct events *events, struct event *event);
+/* An event that has a phase. Returns false if it lacks what that needs. */
+bool legacy_handle(struct events *events, struct event *event);
 
 /* The flow that an event's `bind_id` names. */
 void legacy_bind_flow(struct events *events, const struct event *event, struct slice_ref slice);

@@ -113,22 +113,23 @@ static bool may_be_wanted(struct events *events, const struct event *event, bool
     return timeline_wants(timeline, event->ts) || (has_length && !timeline_is_past(timeline, event->ts));
 }
 
-void event_begin(struct events *events, const struct event *event, track_id track)
+bool event_begin(struct events *events, const struct event *event, track_id track)
 {
     if (track == NONE)
-        return event_reject(events);
+        return false;
     struct slice_event begin = slice_event_of(events, event, track);
     event_read_args(events, event, may_be_wanted(events, event, true));
     struct slice_ref slice = slices_begin(events->model->slices, &begin);
     if (events->flattener.arrays.count && slice.serial != NONE)
         keep_arrays(events, slice);
     attach(events, event, slice, false);
+    return true;
 }
 
-void event_end(struct events *events, const struct event *event, track_id track)
+bool event_end(struct events *events, const struct event *event, track_id track)
 {
     if (track == NONE)
-        return event_reject(events);
+        return false;
     struct slices *slices = events->model->slices;
     struct slice_event end = slice_event_of(events, event, track);
     bool is_wanted = may_be_wanted(events, event, false);
@@ -139,21 +140,23 @@ void event_end(struct events *events, const struct event *event, track_id track)
     }
     event_read_args(events, event, is_wanted);
     attach(events, event, slices_end(slices, &end), true);
+    return true;
 }
 
-void event_complete(struct events *events, const struct event *event, track_id track, int64_t dur, struct thread_clocks used)
+bool event_complete(struct events *events, const struct event *event, track_id track, int64_t dur, struct thread_clocks used)
 {
     if (track == NONE)
-        return event_reject(events);
+        return false;
     struct slice_event complete = slice_event_of(events, event, track);
     used.time = event->clocks.time == NONE ? NONE : used.time;
     used.instructions = event->clocks.instructions == NONE ? NONE : used.instructions;
     complete.used = complete.clocks ? &used : NULL;
     event_read_args(events, event, may_be_wanted(events, event, dur > 0));
     attach(events, event, slices_complete(events->model->slices, &complete, dur), false);
+    return true;
 }
 
-void event_instant(struct events *events, const struct event *event, track_id track)
+bool event_instant(struct events *events, const struct event *event, track_id track)
 {
-    event_complete(events, event, track, 0, (struct thread_clocks){0, 0});
+    return event_complete(events, event, track, 0, (struct thread_clocks){0, 0});
 }

@@ -28,12 +28,6 @@ static const struct track_blueprint instructions_track = {
     .name = "thread_instruction_count",
 };
 
-void event_reject(struct events *events)
-{
-    stats_count(events->model->stats, &stat_rejected);
-    events->flattener.list.count = 0;
-}
-
 static string_id interned_name(struct events *events, const struct event *event, enum interned_kind kind, uint64_t iid)
 {
     struct interned *entry = sequence_interned(event->state, kind, iid);
@@ -173,48 +167,40 @@ static void add_extra_counter(struct events *events, struct event *event, struct
         return;
     track_id track = hierarchy_track(events->descriptors, descriptor, USE_FIRST_LANE, STRING_NULL, event->state);
     counters_add(events->model->counters, track, event->ts, value.value);
-    struct str name = strings_get(events->model->strings, descriptor->name);
-    if (str_equal(name, STR("thread_time")))
+    if (descriptor->name == events->thread_time_name)
         event->clocks.time = reading_of(value.value);
-    else if (str_equal(name, STR("thread_instruction_count")))
+    else if (descriptor->name == events->instructions_name)
         event->clocks.instructions = reading_of(value.value);
 }
 
-/* For a counter or a state: the track, with the event's args read; or NONE, if the event is dropped. */
-static track_id prepare_value(struct events *events, const struct event *event, enum track_content content)
+static bool add_value(struct events *events, const struct event *event, enum track_content content, double value)
 {
-    if (!event->descriptor || event->descriptor->holds != content) {
-        event_reject(events);
-        return NONE;
-    }
+    if (!event->descriptor || event->descriptor->holds != content)
+        return false;
+    struct arg_list *args = &events->flattener.list;
+    track_id track = hierarchy_track(events->descriptors, event->descriptor, USE_FIRST_LANE, STRING_NULL, event->state);
     event_read_args(events, event, content == TRACK_STATES || !timeline_is_past(&events->model->timeline, event->ts));
     flattener_forget_arrays(&events->flattener);
-    return hierarchy_track(events->descriptors, event->descriptor, USE_FIRST_LANE, STRING_NULL, event->state);
+    if (content == TRACK_COUNTERS)
+        counters_add_with_args(events->model->counters, track, event->ts, value, args);
+    else
+        states_set(&events->states, track, event->ts, event->category, event->name, args);
+    return true;
 }
 
-static void dispatch(struct events *events, struct event *event, struct counter_value last_value)
+/* `value` is a counter event's. */
+static bool dispatch(struct events *events, struct event *event, double value)
 {
-    struct arg_list *args = &events->flattener.list;
     uint64_t type = fields_uint(&event->fields, EVENT_TYPE);
-    if (type == TYPE_COUNTER) {
-        track_id track = prepare_value(events, event, TRACK_COUNTERS);
-        if (track != NONE)
-            counters_add_with_args(events->model->counters, track, event->ts, last_value.value, args);
-    } else if (type == TYPE_STATE) {
-        track_id track = prepare_value(events, event, TRACK_STATES);
-        if (track != NONE)
-            states_set(&events->states, track, event->ts, event->category, event->name, args);
-    } else if (fields_has(&event->legacy, LEGACY_PHASE)) {
-        legacy_handle(events, event);
-    } else if (type == TYPE_SLICE_BEGIN) {
-        event_begin(events, event, event_track(events, event, USE_BEGIN));
-    } else if (type == TYPE_SLICE_END) {
-        event_end(events, event, event_track(events, event, USE_END));
-    } else if (type == TYPE_INSTANT) {
-        event_instant(events, event, event_track(events, event, USE_INSTANT));
-    } else {
-        event_reject(events);
-    }
+    if (type == TYPE_COUNTER || type == TYPE_STATE)
+        return add_value(events, event, type == TYPE_COUNTER ? TRACK_COUNTERS : TRACK_STATES, value);
+    if (fields_has(&event->legacy, LEGACY_PHASE))
+        return legacy_handle(events, event);
+    if (type == TYPE_SLICE_BEGIN)
+        return event_begin(events, event, event_track(events, event, USE_BEGIN));
+    if (type == TYPE_SLICE_END)
+        return event_end(events, event, event_track(events, event, USE_END));
+    return type == TYPE_INSTANT && event_instant(events, event, event_track(events, event, USE_INSTANT));
 }
 
 static bool start_event(struct events *events, struct event *event, descriptor_id track, struct str message)
@@ -232,9 +218,8 @@ static bool start_event(struct events *events, struct event *event, descriptor_i
     return track == DEFAULT_DESCRIPTOR ? associate_by_thread(events, event) : associate_by_track(events, event);
 }
 
-static void on_event(void *module, const struct record *record)
+static bool handle_event(struct events *events, const struct record *record)
 {
-    struct events *events = module;
     struct event event;
     event.ts = record->ts;
     event.state = record->state;
@@ -247,10 +232,8 @@ static void on_event(void *module, const struct record *record)
         memcpy(&event.clocks, cursor_bytes(&cursor, sizeof event.clocks).data, sizeof event.clocks);
     struct counter_value value = {0};
     struct str values = cursor_array(&cursor, header.value_count, sizeof value);
-    if (!start_event(events, &event, header.track, cursor_rest(&cursor))) {
-        event_reject(events);
-        return;
-    }
+    if (!start_event(events, &event, header.track, cursor_rest(&cursor)))
+        return false;
     if (header.has_clocks && event.utid != NONE)
         add_legacy_counters(events->model, &event);
     size_t extra_count = header.value_count - (size_t)(fields_uint(&event.fields, EVENT_TYPE) == TYPE_COUNTER);
@@ -259,7 +242,16 @@ static void on_event(void *module, const struct record *record)
         if (i < extra_count)
             add_extra_counter(events, &event, value);
     }
-    dispatch(events, &event, value);
+    return dispatch(events, &event, value.value);
+}
+
+static void on_event(void *module, const struct record *record)
+{
+    struct events *events = module;
+    if (!handle_event(events, record)) {
+        stats_count(events->model->stats, &stat_rejected);
+        events->flattener.list.count = 0;
+    }
 }
 
 static void *create(struct reader *reader)
@@ -276,6 +268,8 @@ static void *create(struct reader *reader)
         .translations = reader_module(reader, &translations_module),
     };
     events->states.model = model;
+    events->thread_time_name = strings_constant(model->strings, thread_time_track.name);
+    events->instructions_name = strings_constant(model->strings, instructions_track.name);
     return events;
 }
 

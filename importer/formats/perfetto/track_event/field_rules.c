@@ -24,6 +24,18 @@ static int64_t path_text(struct flattener *flattener, struct str path)
     return args_text(flattener->args, buffer_str(&flattener->text));
 }
 
+/* NONE if the location names no function. */
+static int64_t function_text(struct flattener *flattener, const struct fields *location)
+{
+    struct str name = fields_bytes(location, LOCATION_FUNCTION);
+    return name.data ? args_text(flattener->args, name) : NONE;
+}
+
+static void add_function(struct flattener *flattener, arg_key key, int64_t text)
+{
+    args_add(&flattener->list, child(flattener, key, "function_name"), text == NONE ? ARG_NULL : ARG_STRING, text == NONE ? 0 : text);
+}
+
 /* Adds all but the line, and leaves the location's fields for that. */
 static bool add_location(struct flattener *flattener, arg_key key, uint64_t iid, struct fields *location)
 {
@@ -33,10 +45,10 @@ static bool add_location(struct flattener *flattener, arg_key key, uint64_t iid,
     fields_split(location, entry->message);
     if (entry->cached == NONE) {
         entry->cached = path_text(flattener, fields_bytes(location, LOCATION_FILE));
-        entry->cached_for = args_text(flattener->args, fields_bytes(location, LOCATION_FUNCTION));
+        entry->cached_for = function_text(flattener, location);
     }
     args_add(&flattener->list, child(flattener, key, "file_name"), ARG_STRING, entry->cached);
-    args_add(&flattener->list, child(flattener, key, "function_name"), ARG_STRING, entry->cached_for);
+    add_function(flattener, key, entry->cached_for);
     return true;
 }
 
@@ -82,7 +94,7 @@ static struct str add_log_location(struct flattener *flattener, arg_key key, con
     fields_split(&location, entry->message);
     uint32_t line = (uint32_t)fields_uint(&location, LOCATION_LINE);
     args_add_text(flattener->args, &flattener->list, child(flattener, key, "file_name"), entry->text);
-    args_add_text(flattener->args, &flattener->list, child(flattener, key, "function_name"), fields_bytes(&location, LOCATION_FUNCTION));
+    add_function(flattener, key, function_text(flattener, &location));
     args_add_int(&flattener->list, child(flattener, key, "line_number"), line);
     flattener->text.size = 0;
     buffer_append(&flattener->text, entry->text);

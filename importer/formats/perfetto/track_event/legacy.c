@@ -36,7 +36,7 @@ static const struct track_blueprint global_instant_track = {.type = "legacy_chro
 
 /* The phases of slices that are tied together by an id, not by their thread. */
 static const struct async_phase {
-    void (*handle)(struct events *events, const struct event *event, track_id track);
+    bool (*handle)(struct events *events, const struct event *event, track_id track);
     char phase;
     enum track_use use, lane_use; /* Of the event's own track, and of the id's lane. */
     bool is_scoped_by_name, is_named_in_args;
@@ -50,6 +50,13 @@ static const struct async_phase {
     {event_instant, 'p', USE_INSTANT, USE_INSTANT, true, true},
     {event_end, 'F', USE_END, USE_INSTANT, true, false},
 };
+
+/* For an event that is dealt with by counting it. */
+static bool skip(struct events *events, const struct stat_kind *reason)
+{
+    stats_count(events->model->stats, reason);
+    return true;
+}
 
 static void add_phase(struct events *events, char phase)
 {
@@ -110,14 +117,14 @@ static void leave_thread(struct event *event)
     event->utid = NONE;
 }
 
-static void handle_async(struct events *events, struct event *event, const struct async_phase *phase)
+static bool handle_async(struct events *events, struct event *event, const struct async_phase *phase)
 {
     const struct fields *legacy = &event->legacy;
     unsigned number = fields_has(legacy, LEGACY_UNSCOPED_ID) ? LEGACY_UNSCOPED_ID
                       : fields_has(legacy, LEGACY_GLOBAL_ID) ? LEGACY_GLOBAL_ID
                                                              : LEGACY_LOCAL_ID;
     if (!fields_has(legacy, number) || (number == LEGACY_LOCAL_ID && event->upid == NONE))
-        return event_reject(events);
+        return false;
     if (event->descriptor)
         event_track(events, event, phase->use);
     track_id track = async_track(events, event, phase, fields_uint(legacy, number), number == LEGACY_LOCAL_ID);
@@ -125,33 +132,33 @@ static void handle_async(struct events *events, struct event *event, const struc
     if (phase->is_named_in_args)
         add_phase(events, phase->phase);
     leave_thread(event);
-    phase->handle(events, event, track);
+    return phase->handle(events, event, track);
 }
 
-static void handle_instant(struct events *events, struct event *event)
+static bool handle_instant(struct events *events, struct event *event)
 {
     uint64_t scope = fields_uint(&event->legacy, LEGACY_INSTANT_SCOPE);
     if (scope != INSTANT_GLOBAL && scope != INSTANT_PROCESS)
         return event_instant(events, event, event->utid == NONE ? NONE : event_track(events, event, USE_INSTANT));
     if (scope == INSTANT_PROCESS && event->upid == NONE)
-        return event_reject(events);
+        return false;
     bool is_new;
     track_id track = tracks_intern_new(events->model->tracks, scope == INSTANT_GLOBAL ? &global_instant_track : &process_instant_track,
                                        DIMENSIONS(event->upid), &is_new);
     if (is_new)
         describe_source(events, track);
     leave_thread(event);
-    event_instant(events, event, track);
+    return event_instant(events, event, track);
 }
 
-static void handle_complete(struct events *events, const struct event *event)
+static bool handle_complete(struct events *events, const struct event *event)
 {
     const struct fields *legacy = &event->legacy;
     int64_t dur = nanoseconds_of(fields_int(legacy, LEGACY_DURATION));
     if (event->utid == NONE || dur < 0)
-        return event_reject(events);
+        return false;
     struct thread_clocks used = {nanoseconds_of(fields_int(legacy, LEGACY_THREAD_DURATION)), fields_int(legacy, LEGACY_INSTRUCTIONS_DELTA)};
-    event_complete(events, event, event_track(events, event, USE_FIRST_LANE), dur, used);
+    return event_complete(events, event, event_track(events, event, USE_FIRST_LANE), dur, used);
 }
 
 static void follow_flow(struct model *model, struct flow flow, struct slice_ref slice, uint64_t direction)
@@ -184,14 +191,14 @@ static row_id flow_args(struct events *events, const struct event *event)
 }
 
 /* A flow event of its own, which belongs to the slice around it or to the next. */
-static void handle_flow(struct events *events, const struct event *event, uint64_t direction)
+static bool handle_flow(struct events *events, const struct event *event, uint64_t direction)
 {
     struct model *model = events->model;
     if (!fields_has(&event->legacy, LEGACY_UNSCOPED_ID))
-        return stats_count(model->stats, &stat_flow_no_id);
+        return skip(events, &stat_flow_no_id);
     track_id track = event_track(events, event, USE_FIRST_LANE);
     if (track == NONE)
-        return event_reject(events);
+        return false;
     struct str key = INT_KEY(fields_int(&event->legacy, LEGACY_UNSCOPED_ID), event->category, event->name);
     struct flow flow = {interner_add(&events->flow_names, key, NULL), direction == FLOW_OUT ? NONE : flow_args(events, event)};
     struct slice_ref slice = slices_top(model->slices, track);
@@ -201,27 +208,29 @@ static void handle_flow(struct events *events, const struct event *event, uint64
         stats_count(model->stats, &stat_flow_no_slice);
     else
         follow_flow(model, flow, slice, direction);
+    return true;
 }
 
-static void handle_metadata(struct events *events, const struct event *event)
+static bool handle_metadata(struct events *events, const struct event *event)
 {
     struct str what = strings_get(events->model->strings, event->name), annotation = STR_NULL, name = STR_NULL;
     bool is_thread = str_equal(what, STR("thread_name"));
     if (!is_thread && !str_equal(what, STR("process_name")))
-        return stats_count(events->model->stats, &stat_other_phase);
+        return skip(events, &stat_other_phase);
     struct cursor cursor = wire_over(event->fields.message);
     if ((is_thread ? event->utid : event->upid) == NONE || !next_bytes(&cursor, EVENT_ANNOTATIONS, &annotation))
-        return event_reject(events);
+        return false;
     cursor = wire_over(annotation);
     if (!next_bytes(&cursor, ANNOTATION_STRING, &name) || !name.size)
-        return;
+        return true;
     if (is_thread)
         threads_name_thread(events->model->threads, event->ts, event->utid, name, THREAD_NAME_TYPE);
     else
         threads_name_process(events->model->threads, event->upid, name, PROCESS_NAME_DESCRIPTOR);
+    return true;
 }
 
-void legacy_handle(struct events *events, struct event *event)
+bool legacy_handle(struct events *events, struct event *event)
 {
     char phase = (char)fields_uint(&event->legacy, LEGACY_PHASE);
     switch (phase) {
@@ -249,6 +258,6 @@ void legacy_handle(struct events *events, struct event *event)
         for (size_t i = 0; i < COUNT_OF(async_phases); i++)
             if (async_phases[i].phase == phase)
                 return handle_async(events, event, &async_phases[i]);
-        stats_count(events->model->stats, &stat_other_phase);
+        return skip(events, &stat_other_phase);
     }
 }

@@ -99,34 +99,47 @@ static void add_value(struct flattener *flattener, arg_key key, const struct mem
     switch (member->type) {
     case FIELD_INT32:
     case FIELD_SFIXED32:
-        return args_add_int(list, key, (int32_t)field->value);
+        args_add_int(list, key, (int32_t)field->value);
+        break;
     case FIELD_INT64:
     case FIELD_SFIXED64:
-        return args_add_int(list, key, (int64_t)field->value);
+        args_add_int(list, key, (int64_t)field->value);
+        break;
     case FIELD_SINT32:
-        return args_add_int(list, key, wire_zigzag((uint32_t)field->value));
+        args_add_int(list, key, wire_zigzag((uint32_t)field->value));
+        break;
     case FIELD_SINT64:
-        return args_add_int(list, key, wire_zigzag(field->value));
+        args_add_int(list, key, wire_zigzag(field->value));
+        break;
     case FIELD_UINT32:
     case FIELD_FIXED32:
-        return args_add_uint(list, key, (uint32_t)field->value);
+        args_add_uint(list, key, (uint32_t)field->value);
+        break;
     case FIELD_UINT64:
     case FIELD_FIXED64:
-        return args_add_uint(list, key, field->value);
+        args_add_uint(list, key, field->value);
+        break;
     case FIELD_BOOL:
-        return args_add_bool(list, key, field->value);
+        args_add_bool(list, key, field->value);
+        break;
     case FIELD_FLOAT:
-        return args_add_real(list, key, wire_float(field));
+        args_add_real(list, key, wire_float(field));
+        break;
     case FIELD_DOUBLE:
-        return args_add_real(list, key, wire_double(field));
+        args_add_real(list, key, wire_double(field));
+        break;
     case FIELD_STRING:
-        return args_add_text(flattener->args, list, key, field->bytes);
+        args_add_text(flattener->args, list, key, field->bytes);
+        break;
     case FIELD_BYTES:
-        return args_add_text(flattener->args, list, key, base64(&flattener->text, field->bytes));
+        args_add_text(flattener->args, list, key, base64(&flattener->text, field->bytes));
+        break;
     case FIELD_ENUM:
-        return add_enum(flattener, key, member->target, (int32_t)field->value);
+        add_enum(flattener, key, member->target, (int32_t)field->value);
+        break;
     case FIELD_MESSAGE:
-        return flatten_message(flattener, key, member->target, field->bytes);
+        flatten_message(flattener, key, member->target, field->bytes);
+        break;
     case FIELD_GROUP:
         flattener_fail(flattener);
     }
