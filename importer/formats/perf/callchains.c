@@ -4,11 +4,12 @@
 #include "model/stacks.h"
 #include "symbols/unwind.h"
 
-enum { CACHE_SIZE = 1 << 17 };
+enum { CACHE_SIZE = 1 << 18 };
 
 struct cached_stack {
-    struct digest key;
-    row_id callsite;
+    uint64_t key_high; /* With the entry's position, these make 114 bits of the digest. */
+    uint32_t key_middle;
+    uint32_t callsite_after; /* The id plus one; 0 in a free entry. */
 };
 
 /* A stack on its way to becoming frames. */
@@ -156,11 +157,14 @@ static row_id intern_chain(struct walk *walk)
     };
     struct digest key = hash_digest(str_of(parts, sizeof parts));
     struct cached_stack *cached = &callchains->cache[key.low % CACHE_SIZE];
-    if (cached->key.low != key.low || cached->key.high != key.high) {
-        walk_chain(walk, SIZE_MAX);
-        *cached = (struct cached_stack){key, intern(walk)};
-    }
-    return cached->callsite;
+    uint32_t middle = (uint32_t)(key.low >> 32);
+    if (cached->key_high == key.high && cached->key_middle == middle && cached->callsite_after)
+        return cached->callsite_after - 1;
+    walk_chain(walk, SIZE_MAX);
+    row_id callsite = intern(walk);
+    if (callsite != NONE)
+        *cached = (struct cached_stack){key.high, middle, (uint32_t)callsite + 1};
+    return callsite;
 }
 
 struct perf_stack perf_stack_of(struct perf_reader *reader, const struct perf_context *context,

@@ -106,7 +106,8 @@ struct str hiperf_chain(struct perf_reader *reader, int64_t pid, uint64_t refere
         buffer_append(&stacks->chain, str_of(&address, sizeof address));
         index = node >> NODE_ADDRESS_BITS & LOW_BITS(NODE_INDEX_BITS);
     }
-    if (count)
+    /* Older files count one more than a list has. */
+    if (count && (index || !stacks->chain.size))
         stats_count(reader->model->stats, &broken_chain);
     return buffer_str(&stacks->chain);
 }

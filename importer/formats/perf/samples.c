@@ -9,6 +9,9 @@
 static const struct stat_kind unknown_counter = {"perf_counters_skipped", STAT_ERROR,
                                                  "counter values of an event that the file does not describe", false};
 
+static const struct stat_kind no_layout = {"perf_tracepoint_layouts_missing", STAT_NOTICE,
+                                           "tracepoints whose fields are unknown: the file has no layout for them", false};
+
 static const enum cpu_mode cpu_modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
     [PERF_RECORD_MISC_KERNEL] = CPU_MODE_KERNEL,
     [PERF_RECORD_MISC_USER] = CPU_MODE_USER,
@@ -50,8 +53,7 @@ static void add_event_row(struct perf_reader *reader, struct perf_event *event)
                                                                    is_time ? STR("ns") : STR_NULL, STR(SAMPLE_SOURCE_PERF));
 }
 
-/* This waits for the first sample, because in a pipe the names and layouts follow the events. */
-static void declare_events(struct perf_reader *reader)
+void perf_declare_events(struct perf_reader *reader)
 {
     struct perf_samples *samples = &reader->samples;
     if (!samples->declared_count)
@@ -62,6 +64,8 @@ static void declare_events(struct perf_reader *reader)
         SCOPED_BUFFER(scratch);
         if (event->type == PERF_TYPE_TRACEPOINT)
             event->tracepoint = perf_find_tracepoint(reader, event->config);
+        if (event->type == PERF_TYPE_TRACEPOINT && event->fields & PERF_SAMPLE_RAW && !event->tracepoint)
+            stats_count(reader->model->stats, &no_layout);
         event->role = role_of(event, name_of(event, &scratch));
         /* The dummy event only carries the other kinds of record. */
         if (!perf_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY))
@@ -186,7 +190,7 @@ static bool unwrap_off_cpu_time(const struct perf_reader *reader, struct perf_sa
 bool perf_on_sample(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record)
 {
     if (UNLIKELY(reader->samples.declared_count < reader->events.list.count))
-        declare_events(reader);
+        perf_declare_events(reader);
     struct placed_sample placed;
     struct perf_sample *sample = &placed.sample;
     if (!perf_sample_parse(sample, event, record, reader->dialect))
@@ -209,7 +213,7 @@ bool perf_on_sample(struct perf_reader *reader, struct perf_event *event, const 
 
 void perf_samples_finish(struct perf_reader *reader)
 {
-    declare_events(reader);
+    perf_declare_events(reader);
     VEC_FOR_EACH(event, &reader->events.list) {
         if ((*event)->row != NONE && (*event)->name.data)
             samples_rename_event(reader->model->samples, (*event)->row, (*event)->name);

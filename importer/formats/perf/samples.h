@@ -24,6 +24,9 @@ struct placed_sample {
     int64_t resume_ts; /* When its thread was next on a CPU, if that has happened already; else NONE. */
 };
 
+/* Gives the events so far their rows, roles and tracepoints. In a pipe, names and layouts must have come by now. */
+void perf_declare_events(struct perf_reader *reader);
+
 /* Returns false if the record is too short. */
 bool perf_on_sample(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record);
 

@@ -10,15 +10,23 @@ static const struct stat_kind one_sided_switch = {
     "perf_switches_without_return", STAT_NOTICE,
     "sched_switch samples left out of thread_state: record with -a or --switch-events to see threads come back", false};
 
+/* Whether the event is a tracepoint that was recorded each time it fired, with its fields. */
+static bool is_complete_tracepoint(const struct perf_event *event)
+{
+    return event->tracepoint && event->fields & PERF_SAMPLE_RAW && !perf_event_has(event, ATTR_FREQUENCY) &&
+           event->period <= 1;
+}
+
 static struct perf_switches *survey(struct perf_reader *reader)
 {
     struct perf_switches *switches = &reader->switches;
     for (; switches->surveyed_count < reader->events.list.count; switches->surveyed_count++) {
+        perf_declare_events(reader);
         const struct perf_event *event = reader->events.list.items[switches->surveyed_count];
         switches->has_records |= perf_event_has(event, ATTR_CONTEXT_SWITCH);
+        switches->has_tracepoint |= is_complete_tracepoint(event) && event->fields & PERF_SAMPLE_CPU &&
+                                    str_equal(event->tracepoint->name, STR("sched:sched_switch"));
         switches->launched_a_command |= perf_event_has(event, ATTR_ENABLE_ON_EXEC);
-        struct str release = perf_kernel(reader)->release;
-        switches->layout = release.size ? task_state_layout_of(release) : TASK_LAYOUT_4_14;
     }
     return switches;
 }
@@ -27,6 +35,11 @@ static bool sees_all_tasks(struct perf_reader *reader)
 {
     enum perf_scope scope = reader->facts.scope;
     return scope == SCOPE_UNKNOWN ? !survey(reader)->launched_a_command : scope == SCOPE_ALL_TASKS;
+}
+
+static bool follows_tracepoint(struct perf_reader *reader)
+{
+    return survey(reader)->has_tracepoint && sees_all_tasks(reader);
 }
 
 static bool has_thread_and_time(const struct placed_sample *placed)
@@ -40,34 +53,51 @@ static void resume(struct perf_reader *reader, int64_t ts, row_id utid)
     perf_deferred_resume(&reader->deferred, ts, utid);
 }
 
-static void switch_in(struct perf_reader *reader, int64_t ts, int64_t cpu, row_id utid)
-{
-    resume(reader, ts, utid);
-    sched_switch_in(reader->model->sched, ts, cpu, utid, NONE);
-    map_set(&reader->switches.running, (uint64_t)utid, true);
-}
-
 static void switch_out(struct perf_reader *reader, int64_t ts, int64_t cpu, row_id utid, task_state state)
 {
-    int64_t exact = map_remove(&reader->switches.leaving_state, (uint64_t)utid);
+    struct perf_switches *switches = &reader->switches;
+    int64_t exact = map_remove(&switches->leaving_state, (uint64_t)utid);
     sched_switch_out(reader->model->sched, ts, cpu, utid, exact == NONE ? state : (task_state)exact);
-    map_remove(&reader->switches.running, (uint64_t)utid);
+    map_remove(&switches->running, (uint64_t)utid);
+    map_remove(&switches->thread_on, (uint64_t)cpu);
+}
+
+static void switch_in(struct perf_reader *reader, int64_t ts, int64_t cpu, row_id utid)
+{
+    struct perf_switches *switches = &reader->switches;
+    /* Some kernels do not report that the idle thread leaves. */
+    if (map_get(&switches->thread_on, (uint64_t)cpu) == IDLE_UTID)
+        switch_out(reader, ts, cpu, IDLE_UTID, TASK_RUNNABLE);
+    resume(reader, ts, utid);
+    sched_switch_in(reader->model->sched, ts, cpu, utid, NONE);
+    map_set(&switches->running, (uint64_t)utid, true);
+    if (cpu != NONE)
+        map_set(&switches->thread_on, (uint64_t)cpu, utid);
 }
 
 void perf_on_switch(struct perf_reader *reader, struct side_record *record)
 {
     struct perf_switches *switches = survey(reader);
+    const struct perf_origin *origin = &record->origin;
     switches->has_records = true;
-    if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
-        reader->facts.scope = SCOPE_ALL_TASKS;
-    if (switches->has_tracepoint || record->origin.time <= 0 || record->origin.tid < 0)
+    if (reader->facts.scope == SCOPE_UNKNOWN)
+        reader->facts.scope = record->type == PERF_RECORD_SWITCH_CPU_WIDE ? SCOPE_ALL_TASKS : SCOPE_SOME_TASKS;
+    if (follows_tracepoint(reader) || origin->time <= 0)
         return;
-    row_id utid = perf_task(reader, record->origin.pid, record->origin.tid).utid;
+    bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+    if (origin->tid < 0) {
+        /* A thread has lost its id by the time that it leaves for good. */
+        row_id dying = map_get(&switches->thread_on, (uint64_t)origin->cpu);
+        if (is_out && dying != NONE)
+            switch_out(reader, record->ts, origin->cpu, dying, TASK_EXIT_DEAD);
+        return;
+    }
+    row_id utid = perf_task(reader, origin->pid, origin->tid).utid;
     bool is_preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-    if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
-        switch_out(reader, record->ts, record->origin.cpu, utid, is_preempted ? TASK_PREEMPTED : TASK_SLEEPING);
+    if (is_out)
+        switch_out(reader, record->ts, origin->cpu, utid, is_preempted ? TASK_PREEMPTED : TASK_SLEEPING);
     else
-        switch_in(reader, record->ts, record->origin.cpu, utid);
+        switch_in(reader, record->ts, origin->cpu, utid);
 }
 
 static bool follows_own_threads(struct perf_reader *reader, const struct side_record *record)
@@ -94,8 +124,8 @@ bool perf_switches_can_time(struct perf_reader *reader, const struct placed_samp
         return false;
     if (sample->event->role == ROLE_OFF_CPU_TIME || reader->facts.marks_off_cpu)
         return true;
-    bool names_next_thread = sample->event->tracepoint && sample->raw.size && sees_all_tasks(reader);
-    return sample->event->fields & PERF_SAMPLE_CALLCHAIN && (survey(reader)->has_records || names_next_thread);
+    bool sees_threads_return = survey(reader)->has_records || follows_tracepoint(reader);
+    return sample->event->fields & PERF_SAMPLE_CALLCHAIN && sees_threads_return;
 }
 
 void perf_switches_before_sample(struct perf_reader *reader, const struct placed_sample *placed)
@@ -130,14 +160,15 @@ static row_id thread_in(struct perf_reader *reader, const struct placed_sample *
 static void on_sched_switch(struct perf_reader *reader, const struct placed_sample *placed)
 {
     struct perf_switches *switches = survey(reader);
-    task_state state = task_state_decode(number_in(reader, placed, STR("prev_state")), switches->layout);
+    struct str release = perf_kernel(reader)->release;
+    enum task_state_layout layout = release.size ? task_state_layout_of(release) : TASK_LAYOUT_4_14;
+    task_state state = task_state_decode(number_in(reader, placed, STR("prev_state")), layout);
     int64_t cpu = placed->sample.origin.cpu;
-    if (sees_all_tasks(reader) && cpu != NONE) {
+    if (follows_tracepoint(reader)) {
         row_id previous = thread_in(reader, placed, STR("prev_pid"), STR("prev_comm"));
         row_id next = thread_in(reader, placed, STR("next_pid"), STR("next_comm"));
         if (previous == NONE || next == NONE)
             return;
-        switches->has_tracepoint = true;
         resume(reader, placed->ts, next);
         sched_switch(reader->model->sched, placed->ts, cpu, previous, state, next,
                      number_in(reader, placed, STR("next_prio")));
@@ -152,7 +183,7 @@ static void on_sched_switch(struct perf_reader *reader, const struct placed_samp
 static row_id woken_thread(struct perf_reader *reader, const struct placed_sample *placed)
 {
     if (sees_all_tasks(reader))
-        return survey(reader)->has_records || reader->switches.has_tracepoint
+        return survey(reader)->has_records || follows_tracepoint(reader)
                    ? thread_in(reader, placed, STR("pid"), STR("comm"))
                    : NONE;
     int64_t tid = number_in(reader, placed, STR("pid"));
@@ -185,8 +216,7 @@ void perf_switches_see_tracepoint(struct perf_reader *reader, const struct place
         {"sched:sched_wakeup_new", on_sched_wakeup_new},
     };
     const struct perf_event *event = placed->sample.event;
-    bool misses_some = perf_event_has(event, ATTR_FREQUENCY) || event->period > 1;
-    if (placed->ts == NONE || !placed->sample.raw.size || misses_some)
+    if (placed->ts == NONE || !is_complete_tracepoint(event))
         return;
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
         if (str_equal(event->tracepoint->name, str_from(handlers[i].name)))
@@ -197,5 +227,6 @@ void perf_switches_see_tracepoint(struct perf_reader *reader, const struct place
 void perf_switches_free(struct perf_switches *switches)
 {
     map_free(&switches->running);
+    map_free(&switches->thread_on);
     map_free(&switches->leaving_state);
 }

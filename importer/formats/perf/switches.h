@@ -7,15 +7,14 @@
 #pragma once
 
 #include "formats/perf/samples.h"
-#include "model/task_state.h"
 
 struct perf_switches {
     size_t surveyed_count; /* Of the events. */
     bool has_records;
-    bool has_tracepoint; /* sched_switch has been seen, in a recording of every task. */
+    bool has_tracepoint; /* Every sched_switch, with its fields and CPU. */
     bool launched_a_command;
-    enum task_state_layout layout;
-    struct map running;       /* The utids that a SWITCH record put on a CPU. */
+    struct map running;       /* The utids that SWITCH records have put on a CPU. */
+    struct map thread_on;     /* The same, by CPU. */
     struct map leaving_state; /* By utid, from the tracepoint until the record. */
 };
 

@@ -1,15 +1,11 @@
 #include "formats/perf/tracepoints.h"
 
 #include "formats/perf/reader.h"
-#include "model/stats.h"
 
 #include <event-parse.h>
 
 #define TRACING_MAGIC STR("\x17\x08\x44tracing")
 #define MAX_LAYOUT_SIZE (64 * KIB)
-
-static const struct stat_kind no_layout = {"perf_tracepoint_layouts_missing", STAT_NOTICE,
-                                           "tracepoints whose fields are unknown: the file has no layout for them", false};
 
 /* An old file has the layout of every tracepoint, so each is parsed only when an event needs it. */
 struct tracepoint_layout {
@@ -127,10 +123,7 @@ struct tracepoint *perf_find_tracepoint(struct perf_reader *reader, uint64_t id)
         layout->parsed = parse_layout(reader, layout);
         layout->text = STR_NULL;
     }
-    if (layout && layout->parsed)
-        return layout->parsed;
-    stats_count(reader->model->stats, &no_layout);
-    return NULL;
+    return layout ? layout->parsed : NULL;
 }
 
 /* The bytes of a field's value. The cursor has failed if the sample lacks them. */
