@@ -34,6 +34,8 @@ CREATE TABLE _sample_memory (
   physical_address INTEGER,
   latency INTEGER,
   data_source INTEGER,
+  operation TEXT AS (CASE WHEN data_source & 2 THEN 'load' WHEN data_source & 4 THEN 'store'
+                     WHEN data_source & 8 THEN 'prefetch' WHEN data_source & 16 THEN 'fetch' END),
   PRIMARY KEY (sample_id)
 ) WITHOUT ROWID;
 
@@ -47,7 +49,6 @@ CREATE VIEW sample_memory AS SELECT
    WHERE f.id = frame_id AND f.name != '') AS variable, -- the global or static variable there, demangled
   physical_address, -- from --phys-data
   latency,          -- the cost of the access, usually in cycles
-  CASE WHEN data_source & 2 THEN 'load' WHEN data_source & 4 THEN 'store' WHEN data_source & 8 THEN 'prefetch'
-       WHEN data_source & 16 THEN 'fetch' END AS operation, -- 'load', 'store', 'prefetch' or 'fetch'
+  operation,        -- 'load', 'store', 'prefetch' or 'fetch'
   data_source       -- the kernel's perf_mem_data_src, whose bits give the cache level, snooping and TLB result
 FROM _sample_memory;

@@ -180,6 +180,7 @@ class Recording:
             kernel, user = [at for at in stack if at >= 1 << 63], [at for at in stack if at < 1 << 63]
             chain = [IN_KERNEL] * bool(kernel) + kernel + [IN_USER] * bool(user) + user
         raw += bytes(-(len(raw) + 4) % 8)
+        room = memory + bytes(len(memory))
         hardware_index = self.words(0) if described.branch_format >> 17 & 1 else b""
         values = {
             "identifier": self.id(event), "ip": stack[0], "tid": self.pack("ii", pid, pid if tid is None else tid),
@@ -188,7 +189,7 @@ class Recording:
             "raw": self.pack("I", len(raw)) + raw,
             "branch_stack": self.words(len(branches)) + hardware_index + b"".join(self.words(*b) for b in branches),
             "regs_user": self.words(2 if registers else 0, *registers),
-            "stack_user": self.words(len(memory)) + (memory + self.words(len(memory)) if memory else b""),
+            "stack_user": self.words(len(room)) + (room + self.words(len(memory)) if room else b""),
             "weight": 0, "weight_struct": 0, "data_src": 0, "transaction": 0, "regs_intr": 0, "phys_addr": 0,
             "cgroup": 0, "data_page_size": 0, "code_page_size": 0, "aux": 0, **numbers}
         parts = [value for name, value in values.items() if name in described.fields.split()]

@@ -81,10 +81,11 @@ static struct str read_branches(struct cursor *body, const struct perf_event *ev
     return branches;
 }
 
-static struct str read_stack(struct cursor *body)
+static void read_stack(struct perf_sample *sample, struct cursor *body)
 {
-    struct str copy = cursor_bytes(body, cursor_u64(body));
-    return str_take(copy, word_if(body, copy.size));
+    struct str room = cursor_bytes(body, cursor_u64(body));
+    sample->stack = str_take(room, word_if(body, room.size));
+    sample->stack_room = room.size;
 }
 
 /* The fields after the callchain. */
@@ -102,7 +103,7 @@ static void read_rare_fields(struct perf_sample *sample, struct cursor *body, en
     if (dialect == DIALECT_HIPERF && fields & SAMPLE_HIPERF_SERVER_PIDS)
         cursor_array(body, cursor_u64(body), WORD);
     if (fields & PERF_SAMPLE_STACK_USER)
-        sample->stack = read_stack(body);
+        read_stack(sample, body);
     sample->latency = word_if(body, fields & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT));
     if (fields & PERF_SAMPLE_WEIGHT_STRUCT)
         sample->latency &= UINT32_MAX;
@@ -134,6 +135,28 @@ bool perf_sample_parse(struct perf_sample *sample, struct perf_event *event, con
     if (cursor_left(&body))
         read_rare_fields(sample, &body, dialect);
     return !body.failed;
+}
+
+struct stack_slack perf_sample_slack(struct perf_event *event, const struct perf_record *record,
+                                     enum perf_dialect dialect)
+{
+    struct perf_sample sample;
+    if (!perf_sample_parse(&sample, event, record, dialect) || !sample.stack.size)
+        return (struct stack_slack){0};
+    return (struct stack_slack){(size_t)(sample.stack.data - record->bytes.data), sample.stack.size,
+                                sample.stack_room - sample.stack.size};
+}
+
+void perf_sample_copy_without(char *to, const struct perf_record *record, struct stack_slack slack)
+{
+    size_t kept = slack.stack_offset + slack.used, size = record->bytes.size - slack.size;
+    memcpy(to, record->bytes.data, kept);
+    memcpy(to + kept, record->bytes.data + kept + slack.size, size - kept);
+    bool big_endian = record->body.big_endian;
+    uint16_t record_size = big_endian ? htobe16((uint16_t)size) : htole16((uint16_t)size);
+    uint64_t room = big_endian ? htobe64(slack.used) : htole64(slack.used);
+    memcpy(to + offsetof(struct perf_event_header, size), &record_size, sizeof record_size);
+    memcpy(to + slack.stack_offset - sizeof room, &room, sizeof room);
 }
 
 struct perf_origin perf_record_take_trailer(struct perf_record *record, const struct perf_event *event)

@@ -24,6 +24,7 @@ struct perf_sample {
 
     uint64_t registers_abi;
     struct str registers, stack; /* Of user space. */
+    size_t stack_room;           /* What the record has for `stack`. */
 
     uint64_t address, physical_address, latency, data_source;
     uint64_t stack_reference; /* hiperf: where the chain is in its table of stacks. */
@@ -39,6 +40,18 @@ struct perf_counter {
 /* Returns false if the record is too short for its fields. */
 bool perf_sample_parse(struct perf_sample *sample, struct perf_event *event, const struct perf_record *record,
                        enum perf_dialect dialect);
+
+/*
+ * A copy of the stack has a fixed size, much of which may be unused. This finds that part of a sample, so that it need
+ * not be kept, and perf_sample_copy_without writes the sample as if it had never been there.
+ */
+struct stack_slack {
+    size_t stack_offset, used, size; /* `size` is 0 if there is none. */
+};
+
+struct stack_slack perf_sample_slack(struct perf_event *event, const struct perf_record *record,
+                                     enum perf_dialect dialect);
+void perf_sample_copy_without(char *to, const struct perf_record *record, struct stack_slack slack);
 
 /* Takes the next counter from a cursor over `sample->counters`, or returns false. */
 bool perf_counters_next(struct cursor *counters, const struct perf_event *event, struct perf_counter *counter);

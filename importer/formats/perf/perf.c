@@ -49,9 +49,16 @@ static int64_t time_of(const struct import *import, const struct perf_record *re
 static void enqueue(struct import *import, const struct turn *turn)
 {
     uint32_t index = turn->event ? turn->event->index : UINT32_MAX;
-    char *entry = sorter_push(import->sorter, turn->time, 0, sizeof index + turn->record.bytes.size);
+    const struct perf_record *record = &turn->record;
+    struct stack_slack slack = {0};
+    if (record->type == PERF_RECORD_SAMPLE && turn->event && turn->event->fields & PERF_SAMPLE_STACK_USER)
+        slack = perf_sample_slack(turn->event, record, import->reader.dialect);
+    char *entry = sorter_push(import->sorter, turn->time, 0, sizeof index + record->bytes.size - slack.size);
     memcpy(entry, &index, sizeof index);
-    memcpy(entry + sizeof index, turn->record.bytes.data, turn->record.bytes.size);
+    if (slack.size)
+        perf_sample_copy_without(entry + sizeof index, record, slack);
+    else
+        memcpy(entry + sizeof index, record->bytes.data, record->bytes.size);
     if (turn->time != INT64_MAX)
         import->latest_queued = MAX(import->latest_queued, turn->time);
     import->queued_count++;
