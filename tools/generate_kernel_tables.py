@@ -48,7 +48,7 @@ def events(entries: Entries) -> tuple[list[str], list[str]]:
               "extern const struct field_layout field_layouts[];"]
     return header, ["const struct event_layout event_layouts[EVENT_LIMIT] = {", *layouts, "};",
                     "const struct field_layout field_layouts[] = {", *fields, "};",
-                    f'_Static_assert({last_field} < FIELD_LIMIT && {longest} < LAYOUT_NAME_SIZE, "no room");']
+                    f'_Static_assert({last_field} < FIELDS_LIMIT && {longest} < LAYOUT_NAME_SIZE, "no room");']
 
 
 def names(entries: Entries) -> tuple[list[str], list[str]]:

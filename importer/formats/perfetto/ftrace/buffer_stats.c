@@ -2,7 +2,6 @@
 
 #include "base/checked.h"
 #include "base/proto.h"
-#include "base/wire.h"
 #include "formats/perfetto/ftrace/event.h"
 #include "formats/perfetto/ftrace/ftrace.pb-c.h"
 #include "model/metadata.h"
@@ -82,19 +81,14 @@ static void add_reading(struct ftrace *ftrace, const struct reading *reading, ui
 
 static void add_readings(struct ftrace *ftrace, const struct reading *readings, struct str message, bool is_end)
 {
-    struct wire_field fields[STATS_FIELD_LIMIT] = {0};
-    struct cursor cursor = wire_over(message);
-    WIRE_FOR_EACH (field, &cursor) {
-        if (field.number < STATS_FIELD_LIMIT)
-            fields[field.number] = field;
-    }
-    if (cursor.failed) {
+    struct fields fields;
+    if (!fields_split(&fields, message)) {
         reader_count_damage(ftrace->reader);
         return;
     }
-    int64_t cpu = readings == cpu_readings ? (uint16_t)fields[CPU_STATS_CPU].value : NONE;
+    int64_t cpu = readings == cpu_readings ? (uint16_t)fields_uint(&fields, CPU_STATS_CPU) : NONE;
     for (uint32_t at = 0; at < STATS_FIELD_LIMIT; at++) {
-        int64_t value = readings[at].is_seconds ? nanoseconds(wire_double(&fields[at])) : (int64_t)fields[at].value;
+        int64_t value = readings[at].is_seconds ? nanoseconds(double_of_bits(fields_uint(&fields, at))) : fields_int(&fields, at);
         if (readings[at].name)
             add_reading(ftrace, &readings[at], at, cpu, value, is_end);
     }

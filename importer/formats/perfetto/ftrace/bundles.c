@@ -1,6 +1,5 @@
 #include "formats/perfetto/ftrace/bundles.h"
 
-#include "base/wire.h"
 #include "formats/perfetto/ftrace/generic.h"
 #include "formats/perfetto/ftrace/switches.h"
 #include "model/cpus.h"
@@ -18,7 +17,6 @@ enum {
     BUNDLE_LAST_READ_TIMESTAMP = 9,
     BUNDLE_PREVIOUS_END_TIMESTAMP = 10,
     BUNDLE_GENERIC_DESCRIPTOR = 11,
-    BUNDLE_FIELD_LIMIT,
 };
 
 /* Fields of FtraceEvent; any other is its payload. */
@@ -69,12 +67,20 @@ static bool convert(const struct bundle *bundle, uint64_t time, int64_t *ts)
     return false;
 }
 
-/* Queues are made on first use, which decides the order of events that have the same time. */
-static channel_id channel_of(const struct bundle *bundle, struct cpu_channel *channel, record_handler *handler)
+/* The order in which channels are made decides that of events at the same time, and this is trace_processor's. */
+static char *push(const struct bundle *bundle, enum channel_kind kind, int64_t ts, struct sequence_state *state, size_t size)
 {
-    if (UNLIKELY(!channel->exists))
-        *channel = (struct cpu_channel){true, reader_add_channel(bundle->ftrace->reader, RANK_NEW, handler, bundle->cpu)};
-    return channel->id;
+    static record_handler *const handlers[] = {
+        [CHANNEL_EVENTS] = event_on_record,
+        [CHANNEL_SWITCHES] = switches_on_compact_switch,
+        [CHANNEL_WAKINGS] = switches_on_compact_waking,
+    };
+    struct ftrace *ftrace = bundle->ftrace;
+    while (UNLIKELY(ftrace->channel_counts[kind] <= bundle->cpu->number)) {
+        struct ftrace_cpu *cpu = ftrace->cpus.items[ftrace->channel_counts[kind]++];
+        cpu->channels[kind] = reader_add_channel(ftrace->reader, RANK_NEW, handlers[kind], cpu);
+    }
+    return reader_push(ftrace->reader, bundle->cpu->channels[kind], ts, state, size);
 }
 
 /* The hypervisor runs outside any thread, so its events name none. */
@@ -113,7 +119,7 @@ static void read_event(const struct bundle *bundle, struct str bytes)
         stats_count(ftrace->model->stats, &bad_bundle);
     } else if (convert(bundle, time, &ts)) {
         bool has_symbols = header.number < EVENT_LIMIT && event_layouts[header.number].has_symbols;
-        char *record = reader_push(ftrace->reader, channel_of(bundle, &bundle->cpu->events, event_on_record), ts,
+        char *record = push(bundle, CHANNEL_EVENTS, ts,
                                    has_symbols ? bundle->state : NULL, sizeof header + payload.size);
         memcpy(record, &header, sizeof header);
         if (payload.size)
@@ -122,155 +128,114 @@ static void read_event(const struct bundle *bundle, struct str bytes)
 }
 
 struct compact {
-    struct cursor columns[COMPACT_FIELD_LIMIT];
+    struct values columns[COMPACT_FIELD_LIMIT];
     VEC(string_id) names;
     bool is_damaged;
 };
 
-static string_id take_name(struct compact *compact, int column)
+/* Takes the next value of a column that must have one. */
+static bool take(struct compact *compact, unsigned column, uint64_t *value)
 {
-    uint64_t index = cursor_varint(&compact->columns[column]);
-    if (LIKELY(index < compact->names.count))
-        return compact->names.items[index];
-    compact->is_damaged = true;
-    return STRING_NULL;
+    bool has_value = values_next(&compact->columns[column], value);
+    compact->is_damaged |= !has_value;
+    return has_value;
 }
 
-/* Whether the row just taken was whole. A cursor that has run out stays failed. */
-static bool row_is_whole(const struct compact *compact, int first, int last)
+static string_id name_at(struct compact *compact, uint64_t index)
 {
-    bool failed = false;
-    for (int column = first; column <= last; column++)
-        failed |= compact->columns[column].failed;
-    return !failed;
+    compact->is_damaged |= index >= compact->names.count;
+    return index < compact->names.count ? compact->names.items[index] : STRING_NULL;
 }
 
+/* In both kinds, each time after the first is the change since the one before. */
 static void read_compact_switches(const struct bundle *bundle, struct compact *compact)
 {
-    struct cursor *columns = compact->columns;
     int64_t ts;
-    for (uint64_t time = 0; cursor_left(&columns[SWITCH_TIMESTAMP]);) {
-        time += cursor_varint(&columns[SWITCH_TIMESTAMP]);
-        struct compact_switch event;
-        event.prev_state = (int64_t)cursor_varint(&columns[SWITCH_PREV_STATE]);
-        event.next_tid = (uint32_t)cursor_varint(&columns[SWITCH_NEXT_TID]);
-        event.next_priority = (int32_t)cursor_varint(&columns[SWITCH_NEXT_PRIORITY]);
-        event.next_name = take_name(compact, SWITCH_NEXT_NAME);
-        if (!row_is_whole(compact, SWITCH_TIMESTAMP, SWITCH_NEXT_NAME))
-            return;
-        if (!convert(bundle, time, &ts))
-            continue;
-        channel_id channel = channel_of(bundle, &bundle->cpu->switches, switches_on_compact_switch);
-        memcpy(reader_push(bundle->ftrace->reader, channel, ts, NULL, sizeof event), &event, sizeof event);
+    uint64_t time = 0, delta, state, tid, priority, name;
+    while (values_next(&compact->columns[SWITCH_TIMESTAMP], &delta) && take(compact, SWITCH_PREV_STATE, &state) &&
+           take(compact, SWITCH_NEXT_TID, &tid) && take(compact, SWITCH_NEXT_PRIORITY, &priority) &&
+           take(compact, SWITCH_NEXT_NAME, &name)) {
+        struct compact_switch event = {(int64_t)state, (uint32_t)tid, (int32_t)priority, name_at(compact, name)};
+        time += delta;
+        if (convert(bundle, time, &ts))
+            memcpy(push(bundle, CHANNEL_SWITCHES, ts, NULL, sizeof event), &event, sizeof event);
     }
 }
 
 static void read_compact_wakings(const struct bundle *bundle, struct compact *compact)
 {
-    struct cursor *columns = compact->columns;
     int64_t ts;
-    for (uint64_t time = 0; cursor_left(&columns[WAKING_TIMESTAMP]);) {
-        time += cursor_varint(&columns[WAKING_TIMESTAMP]);
-        struct compact_waking event = {0};
-        event.tid = (uint32_t)cursor_varint(&columns[WAKING_TID]);
-        event.target_cpu = (uint16_t)cursor_varint(&columns[WAKING_TARGET_CPU]);
-        event.priority = (int16_t)cursor_varint(&columns[WAKING_PRIORITY]);
-        event.name = take_name(compact, WAKING_NAME);
+    uint64_t time = 0, delta, tid, cpu, priority, name, flags;
+    while (values_next(&compact->columns[WAKING_TIMESTAMP], &delta) && take(compact, WAKING_TID, &tid) &&
+           take(compact, WAKING_TARGET_CPU, &cpu) && take(compact, WAKING_PRIORITY, &priority) &&
+           take(compact, WAKING_NAME, &name)) {
         /* Old recorders leave this column out. */
-        if (cursor_left(&columns[WAKING_COMMON_FLAGS]))
-            event.common_flags = (uint16_t)cursor_varint(&columns[WAKING_COMMON_FLAGS]);
-        if (!row_is_whole(compact, WAKING_TIMESTAMP, WAKING_COMMON_FLAGS))
-            return;
-        if (!convert(bundle, time, &ts))
-            continue;
-        channel_id channel = channel_of(bundle, &bundle->cpu->wakings, switches_on_compact_waking);
-        memcpy(reader_push(bundle->ftrace->reader, channel, ts, NULL, sizeof event), &event, sizeof event);
+        if (!values_next(&compact->columns[WAKING_COMMON_FLAGS], &flags))
+            flags = 0;
+        struct compact_waking event = {(uint32_t)tid, name_at(compact, name), (int16_t)priority, (uint16_t)cpu,
+                                       (uint16_t)flags};
+        time += delta;
+        if (convert(bundle, time, &ts))
+            memcpy(push(bundle, CHANNEL_WAKINGS, ts, NULL, sizeof event), &event, sizeof event);
     }
-}
-
-/* A column's varints end to end. Recorders write one packed run, but protobuf allows several, and single values. */
-static struct str gather_column(struct arena *scratch, struct str message, uint32_t number)
-{
-    char *column = arena_alloc(scratch, message.size);
-    size_t size = 0;
-    struct cursor cursor = wire_over(message);
-    for (struct cursor start = cursor; cursor_left(&cursor); start = cursor) {
-        struct wire_field field;
-        if (!wire_next(&cursor, &field) || field.number != number)
-            continue;
-        cursor_varint(&start);
-        struct str run = field.type == WIRE_BYTES ? field.bytes : str_of(start.at, (size_t)(cursor.at - start.at));
-        memcpy(column + size, run.data, run.size);
-        size += run.size;
-    }
-    return str_of(column, size);
 }
 
 static void read_compact(const struct bundle *bundle, struct str message)
 {
-    struct ftrace *ftrace = bundle->ftrace;
-    struct compact compact = {0};
-    bool is_scattered[COMPACT_FIELD_LIMIT] = {0};
-    struct cursor cursor = wire_over(message);
-    WIRE_FOR_EACH (field, &cursor) {
-        if (field.number == COMPACT_NAME) {
-            VEC_PUSH(&compact.names, strings_intern(ftrace->model->strings, field.bytes));
-        } else if (field.number < COMPACT_FIELD_LIMIT) {
-            is_scattered[field.number] |= field.type != WIRE_BYTES || compact.columns[field.number].start;
-            compact.columns[field.number] = wire_over(field.bytes);
-        }
-    }
-    for (uint32_t column = 0; column < COMPACT_FIELD_LIMIT; column++) {
-        if (is_scattered[column])
-            compact.columns[column] = wire_over(gather_column(reader_scratch(ftrace->reader), message, column));
+    struct model *model = bundle->ftrace->model;
+    struct fields fields;
+    struct compact compact = {.is_damaged = !fields_split(&fields, message)};
+    BYTES_FOR_EACH (name, message, COMPACT_NAME)
+        VEC_PUSH(&compact.names, strings_intern(model->strings, name));
+    for (unsigned column = SWITCH_TIMESTAMP; column < COMPACT_FIELD_LIMIT; column++) {
+        if (column != COMPACT_NAME)
+            compact.columns[column] = fields_values(&fields, column, WIRE_VARINT);
     }
     read_compact_switches(bundle, &compact);
     read_compact_wakings(bundle, &compact);
-    for (size_t column = 0; column < COMPACT_FIELD_LIMIT; column++)
-        compact.is_damaged |= compact.columns[column].failed || compact.columns[column].at != compact.columns[column].end;
-    if (cursor.failed || compact.is_damaged)
-        stats_count(ftrace->model->stats, &bad_compact);
+    uint64_t surplus;
+    for (unsigned column = SWITCH_TIMESTAMP; column < COMPACT_FIELD_LIMIT; column++)
+        compact.is_damaged |= values_next(&compact.columns[column], &surplus) || compact.columns[column].packed.failed;
+    if (compact.is_damaged)
+        stats_count(model->stats, &bad_compact);
     VEC_FREE(&compact.names);
 }
 
 static struct ftrace_cpu *cpu_of(struct ftrace *ftrace, uint32_t number)
 {
-    VEC_EXTEND_TO(&ftrace->cpus, number + 1);
-    struct ftrace_cpu **cpu = &ftrace->cpus.items[number];
-    if (!*cpu) {
-        *cpu = ARENA_NEW(&ftrace->arena, struct ftrace_cpu);
-        **cpu = (struct ftrace_cpu){.ftrace = ftrace, .number = number, .running_utid = NONE};
+    while (ftrace->cpus.count <= number) {
+        struct ftrace_cpu *cpu = ARENA_NEW(&ftrace->arena, struct ftrace_cpu);
+        *cpu = (struct ftrace_cpu){.ftrace = ftrace, .number = (uint32_t)ftrace->cpus.count, .running_utid = NONE};
+        VEC_PUSH(&ftrace->cpus, cpu);
     }
-    return *cpu;
+    return ftrace->cpus.items[number];
 }
 
 /* The kernel's own trace clocks have no Perfetto id, so a bundle on one links it to BOOTTIME itself. */
-static uint32_t choose_clock(struct ftrace *ftrace, struct sequence_state *state, const struct wire_field *fields)
+static uint32_t choose_clock(struct ftrace *ftrace, struct sequence_state *state, const struct fields *fields)
 {
-    uint64_t clock = fields[BUNDLE_CLOCK].value;
+    uint64_t clock = fields_uint(fields, BUNDLE_CLOCK);
     if (clock == FTRACE_CLOCK_BOOT)
         return CLOCK_ID_BOOTTIME;
     if (clock == FTRACE_CLOCK_MONOTONIC_RAW)
         return CLOCK_ID_MONOTONIC_RAW;
-    int64_t reading = (int64_t)fields[BUNDLE_FTRACE_TIMESTAMP].value;
-    if (fields[BUNDLE_FTRACE_TIMESTAMP].number && reading != ftrace->last_clock_reading) {
+    int64_t reading = fields_int(fields, BUNDLE_FTRACE_TIMESTAMP);
+    if (fields_has(fields, BUNDLE_FTRACE_TIMESTAMP) && reading != ftrace->last_clock_reading) {
         ftrace->last_clock_reading = reading;
         reader_link_clocks(ftrace->reader, state, CLOCK_ID_FIRST_CUSTOM, reading, CLOCK_ID_BOOTTIME,
-                           (int64_t)fields[BUNDLE_BOOT_TIMESTAMP].value);
+                           fields_int(fields, BUNDLE_BOOT_TIMESTAMP));
     }
     return CLOCK_ID_FIRST_CUSTOM;
 }
 
 /* In a ring buffer each CPU's data starts at a time of its own, which its first bundle gives. */
-static void note_data_start(const struct bundle *bundle, const struct wire_field *fields)
+static void note_data_start(const struct bundle *bundle, const struct fields *fields)
 {
     struct ftrace *ftrace = bundle->ftrace;
-    const struct wire_field *start = &fields[BUNDLE_PREVIOUS_END_TIMESTAMP];
-    if (!start->number)
-        start = &fields[BUNDLE_LAST_READ_TIMESTAMP];
+    unsigned start = fields_has(fields, BUNDLE_PREVIOUS_END_TIMESTAMP) ? BUNDLE_PREVIOUS_END_TIMESTAMP : BUNDLE_LAST_READ_TIMESTAMP;
     int64_t ts;
-    if (!bundle->cpu->has_bundle && start->number &&
-        reader_convert(ftrace->reader, bundle->state, bundle->clock, (int64_t)start->value, &ts))
+    if (!bundle->cpu->has_bundle && fields_has(fields, start) &&
+        reader_convert(ftrace->reader, bundle->state, bundle->clock, fields_int(fields, start), &ts))
         ftrace->complete_ts = MAX(ftrace->complete_ts, ts);
     bundle->cpu->has_bundle = true;
 }
@@ -278,31 +243,26 @@ static void note_data_start(const struct bundle *bundle, const struct wire_field
 void bundles_read(void *module, const struct packet *packet)
 {
     struct ftrace *ftrace = module;
-    struct wire_field fields[BUNDLE_FIELD_LIMIT] = {0};
-    struct cursor cursor = wire_over(packet->payload);
-    WIRE_FOR_EACH (field, &cursor) {
-        if (field.number == BUNDLE_GENERIC_DESCRIPTOR)
-            generic_add_layout(ftrace, field.bytes);
-        else if (field.number != BUNDLE_EVENT && field.number < BUNDLE_FIELD_LIMIT)
-            fields[field.number] = field;
-    }
-    if (cursor.failed)
+    struct fields fields;
+    if (!fields_split(&fields, packet->payload))
         reader_count_damage(ftrace->reader);
-    uint32_t cpu = (uint32_t)fields[BUNDLE_CPU].value;
-    if (!fields[BUNDLE_CPU].number || !cpus_register(ftrace->model->cpus, cpu)) {
-        stats_count(ftrace->model->stats, &bad_bundle);
+    if (fields_has(&fields, BUNDLE_GENERIC_DESCRIPTOR)) {
+        BYTES_FOR_EACH (descriptor, packet->payload, BUNDLE_GENERIC_DESCRIPTOR)
+            generic_add_layout(ftrace, descriptor);
+    }
+    uint32_t cpu = (uint32_t)fields_uint(&fields, BUNDLE_CPU);
+    if (!fields_has(&fields, BUNDLE_CPU) || !cpus_register(ftrace->model->cpus, cpu)) {
+        if (fields.present & (FIELD_BIT(BUNDLE_EVENT) | FIELD_BIT(BUNDLE_COMPACT_SCHED)))
+            stats_count(ftrace->model->stats, &bad_bundle);
         return;
     }
-    if (fields[BUNDLE_LOST_EVENTS].value)
+    if (fields_uint(&fields, BUNDLE_LOST_EVENTS))
         stats_set_at(ftrace->model->stats, &lost_events, cpu, 1);
 
-    struct bundle bundle = {ftrace, packet->state, cpu_of(ftrace, cpu), choose_clock(ftrace, packet->state, fields)};
-    note_data_start(&bundle, fields);
-    if (fields[BUNDLE_COMPACT_SCHED].bytes.size)
-        read_compact(&bundle, fields[BUNDLE_COMPACT_SCHED].bytes);
-    cursor = wire_over(packet->payload);
-    WIRE_FOR_EACH (field, &cursor) {
-        if (field.number == BUNDLE_EVENT)
-            read_event(&bundle, field.bytes);
-    }
+    struct bundle bundle = {ftrace, packet->state, cpu_of(ftrace, cpu), choose_clock(ftrace, packet->state, &fields)};
+    note_data_start(&bundle, &fields);
+    if (fields_has(&fields, BUNDLE_COMPACT_SCHED))
+        read_compact(&bundle, fields_bytes(&fields, BUNDLE_COMPACT_SCHED));
+    BYTES_FOR_EACH (event, packet->payload, BUNDLE_EVENT)
+        read_event(&bundle, event);
 }

@@ -1,6 +1,5 @@
 #include "formats/perfetto/ftrace/event.h"
 
-#include "base/wire.h"
 #include "formats/perfetto/ftrace/generic.h"
 #include "formats/perfetto/ftrace/switches.h"
 #include "model/kernel_events.h"
@@ -35,6 +34,13 @@ static struct event_rule find_rule(uint32_t number)
     return (struct event_rule){0};
 }
 
+void event_kind_add_field(struct event_kind *kind, unsigned number, enum field_type type, arg_key key)
+{
+    kind->known |= FIELD_BIT(number);
+    kind->types[number] = (uint8_t)type;
+    kind->keys[number] = key;
+}
+
 static struct event_kind *make_kind(struct ftrace *ftrace, uint32_t number)
 {
     const struct event_layout *layout = &event_layouts[number];
@@ -43,8 +49,7 @@ static struct event_kind *make_kind(struct ftrace *ftrace, uint32_t number)
     kind->rule = find_rule(number);
     for (size_t at = 0; at < layout->field_count; at++) {
         const struct field_layout *field = &field_layouts[layout->first_field + at];
-        kind->types[field->number] = field->type;
-        kind->keys[field->number] = ftrace_key(ftrace, field->name);
+        event_kind_add_field(kind, field->number, field->type, ftrace_key(ftrace, field->name));
     }
     return kind;
 }
@@ -73,7 +78,7 @@ string_id event_name(struct ftrace *ftrace, const struct event *event, unsigned 
     if (event->kind->types[field] != FIELD_SYMBOL)
         return strings_intern(strings, event_text(event, field));
     struct str symbol = event_symbol(event, field);
-    return symbol.data ? strings_intern(strings, symbol) : strings_printf(strings, "%#" PRIx64, event_uint(event, field));
+    return symbol.data ? strings_intern(strings, symbol) : strings_printf(strings, "0x%" PRIx64, event_uint(event, field));
 }
 
 void event_add_arg(struct ftrace *ftrace, const struct event *event, unsigned field, arg_key key)
@@ -96,26 +101,20 @@ void event_add_arg(struct ftrace *ftrace, const struct event *event, unsigned fi
         args_add(list, key, ARG_NULL, 0);
 }
 
-/* Of a repeated field, the last value stays. What precedes damage is kept. */
-static void decode(struct ftrace *ftrace, struct event *event)
+/* What precedes damage is kept. */
+static void decode(struct ftrace *ftrace, struct event *event, struct str payload)
 {
-    struct cursor cursor = wire_over(event->payload);
-    event->present = 0;
-    WIRE_FOR_EACH (field, &cursor) {
-        if (UNLIKELY(field.number >= FIELD_LIMIT || !event->kind->types[field.number])) {
-            stats_count(ftrace->model->stats, &unknown_field);
-            continue;
-        }
-        event->present |= (uint64_t)1 << field.number;
-        event->fields[field.number] = (struct event_field){field.value, field.bytes};
-    }
-    if (UNLIKELY(cursor.failed))
+    if (UNLIKELY(!fields_split(&event->fields, payload)))
         reader_count_damage(ftrace->reader);
+    uint64_t unknown = event->fields.present & ~event->kind->known;
+    if (UNLIKELY(unknown))
+        stats_add(ftrace->model->stats, &unknown_field, __builtin_popcountll(unknown));
+    event->fields.present &= event->kind->known;
 }
 
 static void store_event(struct ftrace *ftrace, const struct event *event)
 {
-    for (uint64_t left = event->present; left; left &= left - 1) {
+    for (uint64_t left = event->fields.present; left; left &= left - 1) {
         unsigned field = (unsigned)__builtin_ctzll(left);
         event_add_arg(ftrace, event, field, event->kind->keys[field]);
     }
@@ -147,15 +146,15 @@ void event_on_record(void *context, const struct record *record)
     event.cpu = cpu->number;
     event.tid = header.tid;
     event.state = record->state;
-    event.payload = str_drop(record->bytes, sizeof header);
+    struct str payload = str_drop(record->bytes, sizeof header);
     if (UNLIKELY(!event.kind)) {
         if (header.number == EVENT_SELF_DESCRIBING)
-            generic_store_self_describing(ftrace, &event);
+            generic_store_self_describing(ftrace, &event, payload);
         else
             stats_count(ftrace->model->stats, &unknown_event);
         return;
     }
-    decode(ftrace, &event);
+    decode(ftrace, &event, payload);
 
     bool is_complete = record->trace_ts >= ftrace->complete_ts;
     if (header.number == EVENT_SCHED_SWITCH) {

@@ -34,8 +34,9 @@ extern const struct event_rule atrace_rules[], binder_rules[], counter_rules[], 
 struct event_kind {
     string_id name;
     struct event_rule rule; /* `handle` may be NULL. */
-    uint8_t types[FIELD_LIMIT];
-    arg_key keys[FIELD_LIMIT];
+    uint64_t known;         /* The FIELD_BIT of each field. */
+    uint8_t types[FIELDS_LIMIT];
+    arg_key keys[FIELDS_LIMIT];
 };
 
 struct event {
@@ -44,22 +45,16 @@ struct event {
     uint32_t cpu, tid;
     row_id utid;                  /* Of `tid`, the thread that was running. */
     struct sequence_state *state; /* For a kind that has symbols. */
-    struct str payload;
-    uint64_t present; /* A bit for each field; the others are not set. */
-    struct event_field {
-        uint64_t value;
-        struct str text;
-    } fields[FIELD_LIMIT];
+    struct fields fields;
 };
+
+enum channel_kind { CHANNEL_EVENTS, CHANNEL_SWITCHES, CHANNEL_WAKINGS, CHANNEL_KIND_COUNT };
 
 struct ftrace_cpu {
     struct ftrace *ftrace;
     uint32_t number;
     bool has_bundle;
-    struct cpu_channel {
-        bool exists;
-        channel_id id;
-    } events, switches, wakings;
+    channel_id channels[CHANNEL_KIND_COUNT];
 
     /* What the last switch put on the CPU, which compact events leave out. */
     row_id running_utid; /* NONE before the first. */
@@ -72,7 +67,8 @@ struct ftrace {
     struct model *model;
     const struct recording *recording;
     bool stores_raw;
-    VEC(struct ftrace_cpu *) cpus; /* By number; NULL for one that has had no bundle. */
+    VEC(struct ftrace_cpu *) cpus; /* By number. */
+    uint32_t channel_counts[CHANNEL_KIND_COUNT]; /* The CPUs below this have a channel of the kind. */
     struct event_kind *kinds[EVENT_LIMIT];
     struct map described_kinds; /* Payload number to an index into `described`. */
     VEC(struct event_kind *) described;
@@ -103,12 +99,12 @@ struct ftrace {
 
 static inline bool event_has(const struct event *event, unsigned field)
 {
-    return event->present >> field & 1;
+    return fields_has(&event->fields, field);
 }
 
 static inline uint64_t event_uint(const struct event *event, unsigned field)
 {
-    return event_has(event, field) ? event->fields[field].value : 0;
+    return fields_uint(&event->fields, field);
 }
 
 static inline int64_t event_int(const struct event *event, unsigned field)
@@ -124,7 +120,7 @@ static inline uint32_t event_id(const struct event *event, unsigned field)
 
 static inline struct str event_text(const struct event *event, unsigned field)
 {
-    return event_has(event, field) ? event->fields[field].text : STR_NULL;
+    return fields_bytes(&event->fields, field);
 }
 
 /* The name of a kernel symbol, or STR_NULL if the trace lacks it. */
@@ -143,6 +139,8 @@ struct event_header {
 
 /* The row stage of one record. The context is its `struct ftrace_cpu`. */
 void event_on_record(void *context, const struct record *record);
+
+void event_kind_add_field(struct event_kind *kind, unsigned number, enum field_type type, arg_key key);
 
 /* NULL for a number that has no layout. */
 const struct event_kind *event_kind_of(struct ftrace *ftrace, uint32_t number);

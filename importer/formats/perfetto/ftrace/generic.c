@@ -122,10 +122,9 @@ static struct event_kind *make_kind(struct ftrace *ftrace, const Ftrace__Generic
     for (size_t at = 0; at < layout->n_field; at++) {
         const Ftrace__GenericDescriptor__Layout__Field *field = layout->field[at];
         /* Its values are counted as unknown fields. */
-        if (!field->number || field->number >= FIELD_LIMIT || field->type >= COUNT_OF(field_types))
+        if (!field->number || field->number >= FIELDS_LIMIT || field->type >= COUNT_OF(field_types) || !field_types[field->type])
             continue;
-        kind->types[field->number] = (uint8_t)field_types[field->type];
-        kind->keys[field->number] = args_key(ftrace->model->args, proto_str(field->name));
+        event_kind_add_field(kind, field->number, field_types[field->type], args_key(ftrace->model->args, proto_str(field->name)));
         recognise_field(fields, proto_str(field->name), field_types[field->type], (uint8_t)field->number);
     }
     kind->rule.detail = fields;
@@ -148,13 +147,13 @@ void generic_add_layout(struct ftrace *ftrace, struct str descriptor)
     VEC_PUSH(&ftrace->described, kind);
 }
 
-void generic_store_self_describing(struct ftrace *ftrace, const struct event *event)
+void generic_store_self_describing(struct ftrace *ftrace, const struct event *event, struct str payload)
 {
     struct model *model = ftrace->model;
     row_id utid = threads_thread(model->threads, event->tid);
     if (!event_is_stored(ftrace, event->ts))
         return;
-    const Ftrace__SelfDescribingEvent *generic = UNPACK(ftrace->reader, ftrace__self_describing_event, event->payload);
+    const Ftrace__SelfDescribingEvent *generic = UNPACK(ftrace->reader, ftrace__self_describing_event, payload);
     if (!generic)
         return;
     for (size_t at = 0; at < generic->n_field; at++) {

@@ -9,4 +9,4 @@ enum { GENERIC_MAX_LAYOUTS = 65536 };
 void generic_add_layout(struct ftrace *ftrace, struct str descriptor);
 
 /* Stores an event of the older form, which names its fields itself. It has no kind, fields or utid yet. */
-void generic_store_self_describing(struct ftrace *ftrace, const struct event *event);
+void generic_store_self_describing(struct ftrace *ftrace, const struct event *event, struct str payload);

@@ -4,13 +4,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "formats/perfetto/fields.h"
 
-enum {
-    FIELD_LIMIT = 64, /* Field numbers are below this. */
-    LAYOUT_NAME_SIZE = 56,
-};
+enum { LAYOUT_NAME_SIZE = 56 };
 
 enum field_type {
     FIELD_UNKNOWN,

@@ -43,8 +43,7 @@ static row_id find_owner(struct ftrace *ftrace, const struct event *event, const
         return event->utid;
     }
     row_id owner = map_get(&ftrace->address_space_owners, space);
-    /* An owner that no longer calls it its own has given it up, in exec or exit. */
-    if (owner == NONE || (owner != event->utid && threads_is_live(ftrace->model->threads, owner)))
+    if (owner == NONE || threads_is_live(ftrace->model->threads, owner))
         return owner;
     map_remove(&ftrace->address_space_owners, space);
     return NONE;

@@ -1,6 +1,5 @@
 #include "formats/perfetto/ftrace/syscalls.h"
 
-#include "base/wire.h"
 #include "formats/perfetto/ftrace/syscall_names.h"
 #include "model/stats.h"
 
@@ -44,15 +43,10 @@ static void add_call_args(struct ftrace *ftrace, const struct event *event)
     /* Linux passes six. */
     enum { MAX_ARGS = 16 };
     arg_key array = event->kind->keys[SYS_ENTER__ARGS];
-    uint32_t count = 0;
-    struct cursor cursor = wire_over(event->payload);
-    WIRE_FOR_EACH (field, &cursor) {
-        struct cursor packed = wire_over(field.bytes);
-        bool has_value = field.number == SYS_ENTER__ARGS && (field.type != WIRE_BYTES || field.bytes.size);
-        for (; has_value && count < MAX_ARGS; has_value = cursor_left(&packed))
-            args_add_uint(&ftrace->args, args_element(ftrace->model->args, array, count++),
-                          field.type == WIRE_BYTES ? cursor_varint(&packed) : field.value);
-    }
+    struct values values = fields_values(&event->fields, SYS_ENTER__ARGS, WIRE_VARINT);
+    uint64_t value;
+    for (uint32_t at = 0; at < MAX_ARGS && values_next(&values, &value); at++)
+        args_add_uint(&ftrace->args, args_element(ftrace->model->args, array, at), value);
 }
 
 static void on_enter(struct ftrace *ftrace, const struct event *event)

@@ -156,8 +156,10 @@ void jank_add_display_args(struct args *args, struct arg_list *list, const Syste
 {
     struct frame_args to = {args, list, false};
     add_verdict(&to, VERDICT_OF(frame));
-    add_int(&to, "Latched unsignaled count", frame->latched_unsignaled_count);
-    add_int(&to, "Addressable unsignaled latch count", frame->addressable_unsignaled_latch_count);
+    if (frame->has_latched_unsignaled_count)
+        add_int(&to, "Latched unsignaled count", frame->latched_unsignaled_count);
+    if (frame->has_addressable_unsignaled_latch_count)
+        add_int(&to, "Addressable unsignaled latch count", frame->addressable_unsignaled_latch_count);
 }
 
 void jank_add_surface_args(struct args *args, struct arg_list *list, const System__FrameEvent__Surface *frame)
@@ -165,7 +167,9 @@ void jank_add_surface_args(struct args *args, struct arg_list *list, const Syste
     struct frame_args to = {args, list, true};
     add_verdict(&to, VERDICT_OF(frame));
     add_text(&to, "Is Buffer?", !frame->has_is_buffer ? "Unspecified" : frame->is_buffer ? "Yes" : "No");
-    add_text(&to, "Latched fence state", NAME_IN(fence_names, frame->latched_fence_state));
+    if (frame->has_latched_fence_state)
+        add_text(&to, "Latched fence state", NAME_IN(fence_names, frame->latched_fence_state));
     add_real(&to, "Vsync Resynced Jitter (ms)", frame->vsync_resynced_jitter_millis);
-    add_real(&to, "Animation Time (ms)", frame->animation_time_millis);
+    if (frame->has_animation_time_millis)
+        add_real(&to, "Animation Time (ms)", frame->animation_time_millis);
 }

@@ -1,6 +1,6 @@
 /* Android's log. A packet holds many messages, each with a wall-clock time of its own. */
 #include "base/proto.h"
-#include "base/wire.h"
+#include "formats/perfetto/fields.h"
 #include "formats/perfetto/system/system.h"
 #include "formats/perfetto/system/system.pb-c.h"
 #include "model/logs.h"
@@ -56,13 +56,10 @@ static void on_event(void *module, const struct record *record)
 
 static void queue_event(struct logcat *logcat, const struct packet *packet, struct str event)
 {
-    int64_t time = 0, ts;
-    struct cursor cursor = wire_over(event);
-    WIRE_FOR_EACH (field, &cursor) {
-        if (field.number == LOG_EVENT_TIMESTAMP)
-            time = (int64_t)field.value;
-    }
-    if (reader_convert(logcat->reader, packet->state, CLOCK_ID_REALTIME, time, &ts))
+    struct fields fields;
+    fields_split(&fields, event);
+    int64_t ts;
+    if (reader_convert(logcat->reader, packet->state, CLOCK_ID_REALTIME, fields_int(&fields, LOG_EVENT_TIMESTAMP), &ts))
         memcpy(reader_push(logcat->reader, logcat->channel, ts, NULL, event.size), event.data, event.size);
     else
         reader_count_unconverted(logcat->reader);

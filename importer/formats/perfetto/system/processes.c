@@ -1,6 +1,6 @@
 /* What the recorder reads of processes in /proc: who they are (ProcessTree) and what they use (ProcessStats). */
 #include "base/proto.h"
-#include "base/wire.h"
+#include "formats/perfetto/fields.h"
 #include "formats/perfetto/system/shared_tracks.h"
 #include "formats/perfetto/system/system.h"
 #include "formats/perfetto/system/system.pb-c.h"
@@ -65,7 +65,9 @@ static void add_process(struct reader *reader, const struct record *record, cons
 static void add_thread(struct model *model, int64_t ts, const System__ProcessTree__Thread *thread)
 {
     row_id utid = threads_bind(model->threads, thread->tid, thread->tgid);
-    threads_name_thread(model->threads, ts, utid, PROTO_OPTIONAL_STR(thread, name), THREAD_NAME_PROCESS_TREE);
+    struct str name = PROTO_OPTIONAL_STR(thread, name);
+    threads_name_thread(model->threads, ts, utid, thread->tid == thread->tgid ? without_work_queue(name) : name,
+                        THREAD_NAME_PROCESS_TREE);
     if (thread->n_nstid)
         threads_set_inner_tid(model->threads, thread->tgid, thread->tid, thread->nstid[thread->n_nstid - 1]);
 }
@@ -127,14 +129,11 @@ static const struct process_value {
     [24] = {&process_memory_track, "dmabuf_rss", KIB},
 };
 
-static uint32_t find_id(struct str message, uint32_t number)
+static uint32_t find_id(struct str message, unsigned number)
 {
-    struct cursor cursor = wire_over(message);
-    WIRE_FOR_EACH (field, &cursor) {
-        if (field.number == number)
-            return (uint32_t)field.value;
-    }
-    return 0;
+    struct fields fields;
+    fields_split(&fields, message);
+    return (uint32_t)fields_uint(&fields, number);
 }
 
 static void add_value(struct model *model, int64_t ts, uint32_t pid, const struct wire_field *field)

@@ -1,6 +1,6 @@
 /* What the tracing service says of its own buffers. Each packet holds totals so far, so the last one stays. */
 #include "base/proto.h"
-#include "base/wire.h"
+#include "formats/perfetto/fields.h"
 #include "formats/perfetto/system/system.h"
 #include "formats/perfetto/system/system.pb-c.h"
 #include "model/stats.h"
@@ -68,19 +68,14 @@ static const struct stat_kind sequence_loss = {"traced_buf_sequence_packet_loss"
 /* An absent field is 0. */
 static void set_stats(struct reader *reader, const struct stat_kind *kinds, int64_t index, struct str message)
 {
-    int64_t values[STATS_FIELD_LIMIT] = {0};
-    struct cursor cursor = wire_over(message);
-    WIRE_FOR_EACH (field, &cursor) {
-        if (field.number < STATS_FIELD_LIMIT)
-            values[field.number] = (int64_t)field.value;
-    }
-    if (cursor.failed) {
+    struct fields fields;
+    if (!fields_split(&fields, message)) {
         reader_count_damage(reader);
         return;
     }
-    for (size_t at = 0; at < STATS_FIELD_LIMIT; at++) {
+    for (unsigned at = 0; at < STATS_FIELD_LIMIT; at++) {
         if (kinds[at].name)
-            stats_set_at(reader_model(reader)->stats, &kinds[at], index, values[at]);
+            stats_set_at(reader_model(reader)->stats, &kinds[at], index, fields_int(&fields, at));
     }
 }
 
