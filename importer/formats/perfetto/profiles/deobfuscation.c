@@ -7,6 +7,7 @@
 #include "formats/perfetto/profiles/late_names.h"
 #include "formats/perfetto/profiles/modules.h"
 #include "formats/perfetto/profiles/profiles.pb-c.h"
+#include "formats/perfetto/system/package_list.h"
 #include "model/model.h"
 #include "model/stacks.h"
 #include "model/threads.h"
@@ -54,7 +55,7 @@ static void guess_packages(struct reader *reader, struct java_frame *frames)
     AUTO_FREE struct str *packages = xcalloc(count, sizeof *packages);
     for (size_t id = count; id-- > 0;) {
         row_id upid = callstacks_owner(callstacks, (row_id)id);
-        struct str own = upid == NONE ? STR_NULL : threads_process_name(model->threads, upid);
+        struct str own = upid == NONE ? STR_NULL : package_list_name_of(reader, threads_uid(model->threads, upid));
         struct str package = own.data ? own : packages[id];
         if (!package.data)
             continue;
