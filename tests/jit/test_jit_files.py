@@ -1,0 +1,134 @@
+"""Perf maps and jitdump files beside made-up perf recordings."""
+import gzip
+import os
+
+import harness
+from jit_files import Jitdump
+from perf_data import MONOTONIC, Event, Recording
+from profile_files import with_stacks
+
+PID, CODE = 4242, 0x70000000
+CODE_ROWS = "SELECT name, start - 0x70000000, size, start_ts, end_ts FROM jit_code ORDER BY id"
+
+
+def recording(*samples, monotonic=True, dump_at=None, region_at=20):
+    """Each sample is (time, offset from CODE)."""
+    r = Recording(Event(flags="sample_id_all use_clockid", clock=MONOTONIC) if monotonic else Event())
+    r.launch(10, PID, "app", "/opt/app")
+    r.mmap(region_at, PID, CODE, 0x10000, "//anon")
+    if dump_at is not None:
+        r.mmap(dump_at, PID, 0x60000000, 0x1000, "/work/jit-7.dump")
+    for time, offset in samples:
+        r.sample(time, PID, [CODE + offset])
+    return r.file()
+
+
+class JitFiles(harness.TestCase):
+    def load(self, *arguments, **options):
+        (self.folder / "root").mkdir(exist_ok=True)
+        return super().load("--symfs", self.folder / "root", *arguments, **options)
+
+    def names(self, db):
+        return [stack for _, stack in with_stacks(db, "ts")]
+
+    def with_dump(self, dump, *samples, **options):
+        self.write(dump.data, "root/work/jit-7.dump")
+        return self.load(recording(*samples, **{"dump_at": 30, **options}))
+
+    def test_a_perf_map_is_found_by_the_pid(self):
+        self.write("70000000 10 JS:*first file.js:1\n0x0000000070000010 0x00A0 second\n", f"root/tmp/perf-{PID}.map")
+        db = self.load(recording((100, 0xf), (101, 0x10), (102, 0xb0)))
+        self.assertEqual(self.names(db), ["JS:*first file.js:1", "second", "?"])
+        self.assertEqual(db.rows("""SELECT f.name, c.name, pid FROM stack_profile_frame f
+                                    JOIN jit_code c ON c.id = jit_code_id JOIN process USING (upid) WHERE c.size = 0xa0"""),
+                         [("second", "second", PID)])
+
+    def test_in_a_perf_map_the_later_line_wins_and_bad_lines_are_counted(self):
+        self.write("70000000 100 outer\n Script:~ broken\n70000010 10 inner\n700", f"root/tmp/perf-{PID}.map")
+        db = self.load(recording((100, 0), (101, 0x18), (102, 0x20)))
+        self.assertEqual((self.names(db), db.stat("perf_map_lines_skipped")), (["outer", "inner", "outer"], 2))
+
+    def test_a_perf_map_may_be_saved_in_any_usual_way(self):
+        text = "70000000 10 one\n70000010 10 two\n"
+        for content in "\ufeff" + text, text.replace("\n", "\r\n"), text.strip(), gzip.compress(text.encode()):
+            db = self.load("--jit", self.write(content, f"perf-{PID}.map"), recording((100, 0), (101, 0x10)))
+            self.assertEqual(self.names(db), ["one", "two"])
+
+    def test_a_given_map_replaces_the_one_that_would_be_found(self):
+        self.write("70000000 10 found\n", f"root/tmp/perf-{PID}.map")
+        db = self.load("--jit", self.write("70000000 10 given\n", f"perf-{PID}.map"), recording((100, 0)))
+        self.assertEqual(db.column("SELECT name FROM jit_code"), ["given"])
+
+    def test_a_given_map_serves_its_own_pid_or_with_none_all(self):
+        for name, expected, unclaimed in ("perf-1.map", "?", 1), ("node.map", "given", 0):
+            db = self.load("--jit", self.write("70000000 10 given\n", name), recording((100, 0)))
+            self.assertEqual((self.names(db), db.stat("jit_files_unclaimed")), ([expected], unclaimed))
+
+    def test_an_address_is_looked_up_at_the_time_of_the_sample(self):
+        for order in "<>":
+            dump = Jitdump(7, order).load(100, CODE, 16, "old").load(200, CODE, 8, "new")
+            db = self.with_dump(dump, (50, 4), (150, 4), (199, 4), (200, 4), (250, 4))
+            self.assertEqual(self.names(db), ["?", "old", "old", "new", "new"])
+            self.assertEqual(db.rows(CODE_ROWS), [("old", 0, 16, 100, 200), ("new", 0, 8, 200, None)])
+
+    def test_code_outlasts_a_later_mapping_of_its_region(self):
+        db = self.with_dump(Jitdump(7).load(100, CODE, 16, "early"), (200, 0), region_at=150)
+        self.assertEqual(self.names(db), ["early"])
+
+    def test_records_may_be_out_of_time_order(self):
+        db = self.with_dump(Jitdump(7).load(200, CODE, 16, "new").load(100, CODE, 16, "old"), (150, 0), (250, 0))
+        self.assertEqual(self.names(db), ["old", "new"])
+
+    def test_moved_code_leaves_its_old_place(self):
+        dump = Jitdump(7).load(100, CODE, 16, "mover").move(200, 1, CODE, CODE + 64, 16)
+        db = self.with_dump(dump, (150, 0), (151, 64), (250, 0), (251, 64))
+        self.assertEqual(self.names(db), ["mover", "?", "?", "mover"])
+        self.assertEqual(db.rows(CODE_ROWS), [("mover", 0, 16, 100, 200), ("mover", 64, 16, 200, None)])
+
+    def test_lines_go_to_the_load_that_follows_them(self):
+        for is_v8, bias in (False, 0), (True, 0x40):
+            dump = Jitdump(7, is_v8=is_v8).lines(100, CODE, (CODE + bias, 3, b"a.js"), (CODE + bias + 8, 4, b"\xff"),
+                                                 (CODE + bias + 12, 9, b"b.js"))
+            db = self.with_dump(dump.load(100, CODE, 16, "f").load(100, CODE + 16, 16, "g"),
+                                (200, 7), (201, 8), (202, 15), (203, 16))
+            self.assertEqual(db.rows("""SELECT f.name, source_file, line_number FROM stack_profile_frame f
+                                        LEFT JOIN stack_profile_symbol USING (symbol_set_id) ORDER BY f.id"""),
+                             [("f", "a.js", 3), ("f", "a.js", 4), ("f", "b.js", 9), ("g", None, None)])
+
+    def test_on_another_clock_times_count_from_the_mapping_of_the_dump(self):
+        dump = Jitdump(7).load(9000, CODE, 16, "old").load(9100, CODE, 16, "new")
+        db = self.with_dump(dump, (129, 0), (130, 0), monotonic=False)
+        self.assertEqual((self.names(db), db.stat("jitdump_files_on_other_clock")), (["old", "new"], 1))
+
+    def test_on_another_clock_a_dump_older_than_the_recording_has_no_times(self):
+        dump = Jitdump(7).load(9000, CODE, 16, "old").load(9100, CODE, 16, "new")
+        db = self.with_dump(dump, (50, 0), monotonic=False, dump_at=0)
+        self.assertEqual((self.names(db), db.column("SELECT DISTINCT start_ts FROM jit_code")), (["new"], [None]))
+
+    def test_a_given_dump_goes_to_the_process_that_mapped_it_whatever_its_pid_inside(self):
+        db = self.load("--jit", self.write(Jitdump(7).load(100, CODE, 16, "f").data), recording((200, 0), dump_at=30))
+        self.assertEqual((self.names(db), db.stat("jitdump_files_missing")), (["f"], 0))
+
+    def test_a_dump_may_come_through_a_pipe_or_stand_among_the_inputs(self):
+        dump, trace = Jitdump(PID).load(100, CODE, 16, "f").data, recording((50, 0), (200, 0))
+        self.assertEqual(self.names(self.load("--jit", "/dev/stdin", trace, input=dump)), ["?", "f"])
+        self.assertEqual(self.names(self.load(trace, dump)), ["?", "f"])
+
+    def test_a_dump_alone_fills_jit_code(self):
+        self.assertEqual(self.load(Jitdump(7).load(100, CODE, 16, "f").data).rows(CODE_ROWS), [("f", 0, 16, 100, None)])
+
+    def test_damage_costs_only_its_record(self):
+        dump = Jitdump(7).record(0, 90, b"short").record(4, 95, bytes(24)).move(96, 9, 0, 0, 0).load(100, CODE, 16, "f")
+        dump.data = dump.load(110, CODE, 16, "cut").data[:-5]
+        db = self.with_dump(dump, (200, 0))
+        self.assertEqual((self.names(db), db.stat("jitdump_records_damaged"), db.stat("jitdump_files_cut")), (["f"], 2, 1))
+
+    def test_a_dump_that_is_missing_or_no_regular_file_is_counted(self):
+        self.assertEqual(self.load(recording((200, 0), dump_at=30)).stat("jitdump_files_missing"), 1)
+        (self.folder / "root/work").mkdir()
+        os.mkfifo(self.folder / "root/work/jit-7.dump")
+        self.assertEqual(self.load(recording((200, 0), dump_at=30)).stat("jitdump_files_missing"), 1)
+
+    def test_a_given_file_of_another_kind_is_refused(self):
+        run = self.tr2sql("--jit", self.write("just words\n", "notes.txt"), self.write(recording()), "out.db", status=1)
+        self.assertIn("notes.txt: neither a jitdump file nor a perf map", run.stderr)
