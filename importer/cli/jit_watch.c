@@ -109,4 +109,4 @@ static int run(int argc, char **argv)
     return command_finish(error);
 }
 
-const struct command jit_watch_command = {"jit-watch", "record a live process's JIT and dex code", run};
+const struct command jit_watch_command = {"jit-watch", "Record a live process's JIT and dex code", run};

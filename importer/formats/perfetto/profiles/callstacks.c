@@ -159,7 +159,7 @@ static struct interned *find_entry(struct callstacks *callstacks, struct sequenc
     return entry;
 }
 
-static row_id resolve_mapping(struct callstacks *callstacks, struct sequence_state *state, uint64_t iid)
+row_id callstacks_mapping(struct callstacks *callstacks, struct sequence_state *state, uint64_t iid)
 {
     struct interned *entry = find_entry(callstacks, state, INTERNED_MAPPING, iid, &frames_invalid_mapping);
     if (entry && entry->cached == NONE) {
@@ -179,7 +179,7 @@ static row_id resolve_frame(struct callstacks *callstacks, struct sequence_state
     const Profiles__Frame *message = UNPACK(callstacks->reader, profiles__frame, entry->message);
     if (!message)
         return NONE;
-    row_id mapping = message->mapping_id ? resolve_mapping(callstacks, state, message->mapping_id) : NONE;
+    row_id mapping = message->mapping_id ? callstacks_mapping(callstacks, state, message->mapping_id) : NONE;
     if (mapping != NONE || !message->mapping_id)
         entry->cached =
             frames_frame(callstacks->model, message, mapping, (struct string_source){find_interned_string, state});

@@ -20,6 +20,9 @@ row_id callstacks_interned(struct callstacks *callstacks, struct sequence_state 
 /* The leaf callsite of an InlineCallstack message, or NONE. Its frames go in the placeholder mapping of this name. */
 row_id callstacks_inline(struct callstacks *callstacks, struct str message, struct str placeholder);
 
+/* An interned mapping, or NONE, which is counted. */
+row_id callstacks_mapping(struct callstacks *callstacks, struct sequence_state *state, uint64_t iid);
+
 /* Says that a process keeps generated code in these addresses, so that names recorded for them are stale. */
 void callstacks_add_jit_region(struct callstacks *callstacks, row_id upid, uint64_t start, uint64_t size);
 bool callstacks_is_jit_region(const struct callstacks *callstacks, row_id upid, uint64_t address);

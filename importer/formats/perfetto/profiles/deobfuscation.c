@@ -4,7 +4,6 @@
  */
 #include "base/proto.h"
 #include "formats/perfetto/profiles/callstacks.h"
-#include "formats/perfetto/profiles/late_names.h"
 #include "formats/perfetto/profiles/modules.h"
 #include "formats/perfetto/profiles/profiles.pb-c.h"
 #include "formats/perfetto/system/package_list.h"
@@ -18,6 +17,13 @@
 
 /* ART's code cache, whose name says nothing of whose code it holds. */
 #define MEMFD STR("/memfd:")
+
+/* The payloads wait until every frame is known. */
+struct deobfuscation {
+    struct reader *reader;
+    struct arena kept;
+    VEC(struct str) payloads;
+};
 
 struct java_frame {
     struct str package; /* STR_NULL if unknown. */
@@ -126,27 +132,49 @@ static void apply(struct stacks *stacks, const struct frame_index *index, const 
     deobfuscator_free(&deobfuscator);
 }
 
+static void *create(struct reader *reader)
+{
+    struct deobfuscation *deobfuscation = NEW(struct deobfuscation);
+    deobfuscation->reader = reader;
+    return deobfuscation;
+}
+
+static void on_mapping(void *module, const struct packet *packet)
+{
+    struct deobfuscation *deobfuscation = module;
+    VEC_PUSH(&deobfuscation->payloads, arena_copy(&deobfuscation->kept, packet->payload));
+}
+
 static void finish(void *module)
 {
-    struct late_names *names = module;
-    if (!names->payloads.count)
+    struct deobfuscation *deobfuscation = module;
+    struct reader *reader = deobfuscation->reader;
+    if (!deobfuscation->payloads.count)
         return;
     struct frame_index index = {0};
-    index_frames(names->reader, &index);
-    VEC_FOR_EACH(payload, &names->payloads) {
-        const Profiles__Deobfuscation *mapping =
-            late_names_unpack(names, &profiles__deobfuscation__descriptor, *payload);
+    index_frames(reader, &index);
+    VEC_FOR_EACH(payload, &deobfuscation->payloads) {
+        const Profiles__Deobfuscation *mapping = UNPACK(reader, profiles__deobfuscation, *payload);
         if (mapping)
-            apply(reader_model(names->reader)->stacks, &index, mapping);
+            apply(reader_model(reader)->stacks, &index, mapping);
+        arena_reset(reader_scratch(reader));
     }
     free(index.frames);
     interner_free(&index.names);
     VEC_FREE(&index.first_of_name);
 }
 
+static void destroy(void *module)
+{
+    struct deobfuscation *deobfuscation = module;
+    arena_free(&deobfuscation->kept);
+    VEC_FREE(&deobfuscation->payloads);
+    free(deobfuscation);
+}
+
 const struct module deobfuscation_module = {
-    .create = late_names_create,
+    .create = create,
     .finish = finish,
-    .destroy = late_names_destroy,
-    .handlers = (const struct payload_handler[]){{PAYLOAD_DEOBFUSCATION_MAPPING, .on_read = late_names_keep}, {0}},
+    .destroy = destroy,
+    .handlers = (const struct payload_handler[]){{PAYLOAD_DEOBFUSCATION_MAPPING, .on_read = on_mapping}, {0}},
 };

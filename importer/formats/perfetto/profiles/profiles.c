@@ -1,6 +1,7 @@
 #include "formats/perfetto/profiles/profiles.h"
 
 #include "formats/perfetto/profiles/callstacks.h"
+#include "formats/perfetto/profiles/module_symbols.h"
 #include "formats/perfetto/profiles/modules.h"
 
 /* The others use the first. Deobfuscation is last, since it chooses by the lines that module symbols give. */
@@ -18,4 +19,14 @@ row_id profiles_interned_callstack(struct reader *reader, struct sequence_state 
 row_id profiles_inline_callstack(struct reader *reader, struct str inline_callstack)
 {
     return callstacks_inline(callstacks_of(reader), inline_callstack, STR("track_event_inline"));
+}
+
+row_id profiles_mapping(struct reader *reader, struct sequence_state *state, uint64_t iid)
+{
+    return callstacks_mapping(callstacks_of(reader), state, iid);
+}
+
+struct str profiles_function_at(struct reader *reader, row_id mapping, uint64_t rel_pc)
+{
+    return mapping == NONE ? STR_NULL : module_symbols_function_at(reader, mapping, rel_pc);
 }

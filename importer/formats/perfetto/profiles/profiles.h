@@ -16,3 +16,9 @@ row_id profiles_interned_callstack(struct reader *reader, struct sequence_state 
 
 /* The leaf callsite of a track event's InlineCallstack message, or NONE. */
 row_id profiles_inline_callstack(struct reader *reader, struct str inline_callstack);
+
+/* An interned mapping, or NONE, which is counted. */
+row_id profiles_mapping(struct reader *reader, struct sequence_state *state, uint64_t iid);
+
+/* The function that the trace's own symbols say holds an address of a mapping, or STR_NULL. */
+struct str profiles_function_at(struct reader *reader, row_id mapping, uint64_t rel_pc);
