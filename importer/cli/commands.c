@@ -36,32 +36,48 @@ int64_t command_parse_count(const struct argp_state *state, const char *option, 
     return count;
 }
 
-static PRINTF_LIKE(2, 0) void print_line(struct str prefix, const char *format, va_list arguments)
+static PRINTF_LIKE(2, 0) void append_line(struct buffer *lines, const char *format, va_list arguments)
 {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
         out_of_memory();
-    SCOPED_BUFFER(line);
-    buffer_append(&line, prefix);
-    terminal_append_safe(&line, str_from(text));
+    terminal_append_safe(lines, str_from(text));
+    buffer_append_char(lines, '\n');
     free(text);
-    fprintf(stderr, "%s\n", buffer_cstr(&line));
+}
+
+void command_note(struct buffer *lines, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append_line(lines, format, arguments);
+    va_end(arguments);
+}
+
+void command_print(const struct buffer *lines)
+{
+    fwrite(buffer_str(lines).data, 1, lines->size, stderr);
 }
 
 void command_warn(const char *format, ...)
 {
+    SCOPED_BUFFER(line);
+    buffer_append(&line, STR("tr2sql: warning: "));
     va_list arguments;
     va_start(arguments, format);
-    print_line(STR("tr2sql: warning: "), format, arguments);
+    append_line(&line, format, arguments);
     va_end(arguments);
+    command_print(&line);
 }
 
 void command_say(const char *format, ...)
 {
+    SCOPED_BUFFER(line);
     va_list arguments;
     va_start(arguments, format);
-    print_line(STR(""), format, arguments);
+    append_line(&line, format, arguments);
     va_end(arguments);
+    command_print(&line);
 }
 
 int command_finish(struct error *error)

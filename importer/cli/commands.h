@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/str.h"
 
 #include <argp.h>
 
@@ -44,3 +45,10 @@ int command_finish(struct error *error);
 /* Each writes one line to standard error, made safe for a terminal. A warning starts with "tr2sql: warning: ". */
 void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);
 void command_say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/*
+ * The same in two steps, for news of an output: note the lines before it is committed, and print them afterwards.
+ * Printing allocates nothing, so no command can fail once its file is in place.
+ */
+void command_note(struct buffer *lines, const char *format, ...) PRINTF_LIKE(2, 3);
+void command_print(const struct buffer *lines);

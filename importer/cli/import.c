@@ -10,7 +10,6 @@
 #include "input/sources.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -254,6 +253,7 @@ static struct error *import_into(const struct arguments *arguments, struct outpu
     struct progress_bar bar = {.start = outcome_now()};
     struct import_request request = arguments->request;
     request.database = output_path(output);
+    request.database_name = arguments->out;
     request.workspace.folder = output_folder(output);
     request.jit_files = arguments->jit_files.items;
     request.jit_file_count = arguments->jit_files.count;
@@ -270,13 +270,16 @@ static struct error *import_into(const struct arguments *arguments, struct outpu
     if (summary_warn(outcome) && arguments->strict)
         return error_new("%s: not written, because data was lost and --strict is given", arguments->out);
     int64_t sync_start = outcome_now();
-    TRY(output_commit(output));
+    TRY(output_sync(output));
     int64_t end = outcome_now();
+    SCOPED_BUFFER(news);
     struct stat written;
     if (!arguments->quiet && fstat(output_fd(output), &written) == 0)
-        summary_describe(outcome, arguments->out, (uint64_t)written.st_size, end - bar.start);
+        summary_describe(&news, outcome, arguments->out, (uint64_t)written.st_size, end - bar.start);
     if (arguments->timings)
-        summary_print_timings(outcome, end - sync_start, end - bar.start);
+        summary_note_timings(&news, outcome, end - sync_start, end - bar.start);
+    TRY(output_commit(output));
+    command_print(&news);
     return NULL;
 }
 
@@ -286,7 +289,6 @@ static int run_import(int argc, char **argv)
         .request = {.workspace = {.memory = WORKSPACE_DEFAULT_MEMORY, .jobs = usable_processors()}, .window = WINDOW_ALL},
     };
     command_parse(&parser, argc, argv, &arguments);
-    signal(SIGPIPE, SIG_IGN); /* Nobody reading the messages is no reason to give up the database. */
     struct output *output;
     struct outcome outcome = {0};
     struct error *error = open_output(&arguments, &output) ?: import_into(&arguments, output, &outcome);

@@ -1,6 +1,7 @@
 /* Chooses the subcommand. With none, the arguments are those of `import`. */
 #include "cli/commands.h"
 
+#include <locale.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <fcntl.h>
@@ -53,6 +54,7 @@ int main(int argc, char **argv)
 {
     reserve_standard_streams();
     allow_many_files();
+    setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive gives names in the locale's encoding, and ours are UTF-8. */
     for (const struct command *const *each = commands; argc > 1 && *each; each++) {
         if (strcmp(argv[1], (*each)->name) == 0) {
             AUTO_FREE char *title = xasprintf("tr2sql %s", (*each)->name);

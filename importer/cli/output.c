@@ -15,7 +15,8 @@
 #define SQLITE_MAGIC STR("SQLite format 3\0")
 enum {
     SQLITE_APPLICATION_ID_OFFSET = 68,
-    BUSY_TIMEOUT_MS = 5000
+    BUSY_TIMEOUT_MS = 5000,
+    PRIMARY_CODE_MASK = 0xff, /* Of an extended result code. */
 };
 
 struct output {
@@ -137,9 +138,12 @@ static struct error *copy_database(const char *from_path, const char *to_path)
         status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to);
         sqlite3_backup_finish(backup);
     }
+    int cause = 0;
+    if ((status & PRIMARY_CODE_MASK) == SQLITE_IOERR && to)
+        sqlite3_file_control(to, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     sqlite3_close(from);
     sqlite3_close(to);
-    return status == SQLITE_DONE ? NULL : error_new("cannot copy it: %s", sqlite3_errstr(status));
+    return status == SQLITE_DONE ? NULL : error_new("cannot copy it: %s", cause ? strerror(cause) : sqlite3_errstr(status));
 }
 
 /* A copy of a database in WAL mode is in WAL mode too, by two bytes of its header. A single file is wanted. */
@@ -235,8 +239,6 @@ static struct error *move_into_place(struct output *output)
 {
     if (output->amends && fchmod(output->temporary.fd, output->original.st_mode & ACCESSPERMS) != 0)
         return error_from_errno("cannot keep its mode");
-    if (fsync(output->temporary.fd) != 0)
-        return error_from_errno("cannot write it");
     struct stat now;
     if (output->amends && (stat(output->target, &now) != 0 || !is_same_file(&now, &output->original)))
         return error_new("it was replaced in the meantime, and is left as it is");
@@ -248,8 +250,14 @@ static struct error *move_into_place(struct output *output)
     return NULL;
 }
 
+struct error *output_sync(struct output *output)
+{
+    return fsync(output->temporary.fd) == 0 ? NULL : error_from_errno("%s: cannot write it", output->name);
+}
+
 struct error *output_commit(struct output *output)
 {
+    TRY(output_sync(output));
     return error_wrap(move_into_place(output), "%s", output->name);
 }
 

@@ -54,6 +54,9 @@ const char *output_folder(const struct output *output);
 /* Appends to the temporary. */
 MUST_CHECK struct error *output_write(struct output *output, struct str bytes);
 
+/* The slow part of output_commit, for a caller that times it. */
+MUST_CHECK struct error *output_sync(struct output *output);
+
 /* Syncs the temporary and moves it into place. */
 MUST_CHECK struct error *output_commit(struct output *output);
 

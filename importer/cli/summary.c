@@ -32,7 +32,7 @@ bool summary_warn(const struct outcome *outcome)
     return count > 0;
 }
 
-static void describe_rows(const struct outcome *outcome)
+static void describe_rows(struct buffer *out, const struct outcome *outcome)
 {
     const struct {
         int64_t count;
@@ -50,10 +50,10 @@ static void describe_rows(const struct outcome *outcome)
                           kinds[i].count == 1 ? "" : "s");
     if (line.size && outcome->duration > 0)
         buffer_printf(&line, ", over %s", quantity_time(outcome->duration).text);
-    command_say("  %s", line.size ? buffer_cstr(&line) : "no events");
+    command_note(out, "  %s", line.size ? buffer_cstr(&line) : "no events");
 }
 
-static void describe_notices(const struct outcome *outcome)
+static void describe_notices(struct buffer *out, const struct outcome *outcome)
 {
     SCOPED_BUFFER(line);
     size_t count = 0;
@@ -63,10 +63,10 @@ static void describe_notices(const struct outcome *outcome)
     if (count > MAX_LISTED)
         buffer_printf(&line, " and %zu more", count - MAX_LISTED);
     if (count)
-        command_say("  skipped or noted, as the table stats explains: %s", buffer_cstr(&line));
+        command_note(out, "  skipped or noted, as the table stats explains: %s", buffer_cstr(&line));
 }
 
-static void describe_unnamed(const struct outcome *outcome)
+static void describe_unnamed(struct buffer *out, const struct outcome *outcome)
 {
     SCOPED_BUFFER(files);
     int64_t total = 0;
@@ -78,7 +78,7 @@ static void describe_unnamed(const struct outcome *outcome)
             buffer_printf(&files, "%s%.*s", files.size ? ", " : ", most in ", STR_ARG(name));
     }
     if (total)
-        command_say("  %s of %s frames have no name%s; the table symbol_file says why", COUNT_TEXT(total),
+        command_note(out, "  %s of %s frames have no name%s; the table symbol_file says why", COUNT_TEXT(total),
                     COUNT_TEXT(outcome->frames), buffer_cstr(&files));
 }
 
@@ -100,29 +100,29 @@ static const char *first_question(const struct outcome *outcome)
     return outcome->slices ? "slice_stats" : outcome->sched_slices ? "cpu_time" : "overview";
 }
 
-void summary_describe(const struct outcome *outcome, const char *database, uint64_t size, int64_t elapsed_ns)
+void summary_describe(struct buffer *out, const struct outcome *outcome, const char *database, uint64_t size, int64_t elapsed_ns)
 {
     size_t traces = outcome->formats.count;
     AUTO_FREE char *what = traces == 1 ? xasprintf("1 trace (%s)", outcome->formats.items[0]) : xasprintf("%zu traces", traces);
-    command_say("Imported %s into %s (%s) in %s", what, database, quantity_size(size).text,
+    command_note(out, "Imported %s into %s (%s) in %s", what, database, quantity_size(size).text,
                 quantity_time(elapsed_ns).text);
-    describe_rows(outcome);
-    describe_notices(outcome);
-    describe_unnamed(outcome);
+    describe_rows(out, outcome);
+    describe_notices(out, outcome);
+    describe_unnamed(out, outcome);
     SCOPED_BUFFER(word);
     append_quoted(&word, database);
-    command_say("Next: tr2sql query %s %s", buffer_cstr(&word), first_question(outcome));
+    command_note(out, "Next: tr2sql query %s %s", buffer_cstr(&word), first_question(outcome));
 }
 
-static void print_timing(const char *name, int64_t ns)
+static void note_timing(struct buffer *out, const char *name, int64_t ns)
 {
-    command_say("time %-9s %8.3f s", name, (double)ns / 1e9);
+    command_note(out, "time %-9s %8.3f s", name, (double)ns / 1e9);
 }
 
-void summary_print_timings(const struct outcome *outcome, int64_t sync_ns, int64_t elapsed_ns)
+void summary_note_timings(struct buffer *out, const struct outcome *outcome, int64_t sync_ns, int64_t elapsed_ns)
 {
     for (size_t stage = 0; stage < STAGE_COUNT; stage++)
-        print_timing(import_stage_names[stage], outcome->stage_ns[stage]);
-    print_timing("sync", sync_ns);
-    print_timing("total", elapsed_ns);
+        note_timing(out, import_stage_names[stage], outcome->stage_ns[stage]);
+    note_timing(out, "sync", sync_ns);
+    note_timing(out, "total", elapsed_ns);
 }

@@ -13,7 +13,7 @@ enum {
     MAX_NAME_PART = 200, /* Leaves room in a file name for our additions and SQLite's. */
 };
 
-static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
+static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                     SIGALRM, SIGXCPU, SIGABRT, SIGBUS,  SIGSEGV};
 
 /* The file to remove if the program ends now. A handler can be told no other way. */
@@ -43,6 +43,7 @@ static void install_cleanup(void)
         if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
             sigaction(fatal_signals[i], &action, NULL);
     }
+    signal(SIGPIPE, SIG_IGN); /* Nobody reading the messages is no reason to give up the file. */
     signal(SIGXFSZ, SIG_IGN); /* The write fails instead, with a message. */
     if (atexit(remove_doomed) != 0)
         out_of_memory();
@@ -55,7 +56,6 @@ static sigset_t hold_signals(void)
     sigfillset(&held);
     sigdelset(&held, SIGSEGV);
     sigdelset(&held, SIGBUS);
-    sigdelset(&held, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &held, &before);
     return before;
 }

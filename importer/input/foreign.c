@@ -94,6 +94,9 @@ static const struct foreign_kind *identify_text(struct str text)
     while (text.size && isspace((uint8_t)*text.data))
         text = str_drop(text, 1);
     AUTO_FREE char *sample = str_dup(str_take(text, TEXT_SAMPLE_SIZE));
+    /* Matching is much quicker on ASCII, and then the same in any locale. */
+    for (char *at = sample; *at; at++)
+        *at = isascii(*at) ? *at : '?';
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         regex_t regex;
         if (regcomp(&regex, texts[i].pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)

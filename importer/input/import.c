@@ -110,7 +110,7 @@ static struct error *open_sources(struct import *import)
 static struct error *open_model(struct import *import)
 {
     const struct import_request *request = import->request;
-    TRY(store_open(request->database, &database_schema, STORE_BULK, &request->workspace, &import->store));
+    TRY(error_wrap(store_open(request->database, &database_schema, STORE_BULK, &request->workspace, &import->store), "%s", request->database_name));
     import->model = model_create(import->store, &request->workspace, request->window);
     import->symbols = symbols_create(import->model, &request->symbol_options);
     import->jit_files = jit_files_create(import->model, symbols_locator(import->symbols));
@@ -309,7 +309,7 @@ static struct error *run_stages(struct import *import)
     outcome_collect(import->outcome, import->model);
 
     begin_stage(import, STAGE_INDEXES);
-    return store_finish(import->store);
+    return error_wrap(store_finish(import->store), "%s", request->database_name);
 }
 
 static void release(struct import *import)
@@ -339,6 +339,9 @@ struct error *import_run(const struct import_request *request, struct outcome *o
     struct import import = {.request = request, .outcome = outcome, .thread = pthread_self()};
     import.stage_start = import.last_report = outcome_now();
     struct error *error = run_stages(&import);
+    /* A reader that stops because the store has failed would put the blame on its input. */
+    if (error && import.store && import.stage < STAGE_INDEXES)
+        error = error_first(error_wrap(store_check(import.store), "%s", request->database_name), error);
     release(&import);
     end_stage(&import);
     return error;

@@ -50,6 +50,7 @@ int fuzz_import(const struct format *format, const uint8_t *data, size_t size)
     struct import_request request = {
         .bytes = size ? str_of(data, size) : STR(""),
         .database = database,
+        .database_name = database,
         .workspace = workspace,
         .window = WINDOW_ALL,
         .format = format,
