@@ -18,6 +18,7 @@ struct threads *threads_create(struct model *model)
 {
     struct threads *threads = NEW(struct threads);
     threads->model = model;
+    threads->era = 1;
     threads_process(threads, 0);
     threads_name_thread(threads, NONE, IDLE_UTID, STR("swapper"), THREAD_NAME_FIXED);
     return threads;
@@ -60,8 +61,14 @@ static row_id forget_dead(struct threads *threads, int64_t tid, row_id utid)
 
 row_id threads_find_thread(struct threads *threads, int64_t tid)
 {
+    struct recent_lookup *recent = &threads->recent[(uint64_t)tid % RECENT_LOOKUPS];
+    if (LIKELY(recent->tid == tid && recent->era == threads->era))
+        return widen_id(recent->utid);
     row_id utid = map_get(&threads->newest, (uint64_t)tid);
-    return LIKELY(utid == NONE || threads_is_live(threads, utid)) ? utid : forget_dead(threads, tid, utid);
+    if (utid != NONE && !threads_is_live(threads, utid))
+        utid = forget_dead(threads, tid, utid);
+    *recent = (struct recent_lookup){tid, shorten_id(utid), threads->era};
+    return utid;
 }
 
 row_id threads_find_process(const struct threads *threads, int64_t pid)
@@ -94,6 +101,7 @@ static row_id add_thread(struct threads *threads, int64_t ts, int64_t tid)
                                                 .sibling = (short_id)utid,
                                                 .input = shorten_id(threads->model->trace_file)});
     map_set(&threads->newest, (uint64_t)tid, utid);
+    threads->era++;
     return utid;
 }
 
@@ -116,6 +124,8 @@ static void join_process(struct threads *threads, row_id utid, row_id upid)
     for (struct thread *thread = thread_at(threads, utid); thread->upid == NO_ID;
          thread = thread_at(threads, thread->sibling))
         thread->upid = (short_id)upid;
+    if (process_at(threads, upid)->is_dead)
+        threads->era++;
 }
 
 row_id threads_thread(struct threads *threads, int64_t tid)
@@ -199,6 +209,7 @@ static void retire_process(struct threads *threads, row_id upid)
     if (upid == NONE || upid == IDLE_UPID || process_at(threads, upid)->is_dead)
         return;
     process_at(threads, upid)->is_dead = true;
+    threads->era++;
     map_remove(&threads->by_pid, (uint64_t)process_at(threads, upid)->pid);
 }
 
@@ -281,6 +292,7 @@ void threads_end(struct threads *threads, int64_t ts, int64_t tid)
     struct thread *thread = thread_at(threads, utid);
     set_end(threads, ts, thread);
     thread->is_dead = true;
+    threads->era++;
     retire_process(threads, process_led_by(threads, thread));
     forget_dead(threads, tid, utid);
 }

@@ -39,6 +39,8 @@ struct process {
     bool is_dead;
 };
 
+enum { RECENT_LOOKUPS = 256 };
+
 struct threads {
     struct model *model;
     VEC(struct thread) threads;
@@ -46,6 +48,14 @@ struct threads {
     struct map newest;  /* Tid to utid. It may have died since. */
     struct map covered; /* Process and tid to a thread whose tid a newer one has too. */
     struct map by_pid;  /* Pid to the live upid. */
+
+    /* Lookups come in runs, so the last for each value of a tid's low bits is kept, until any thread starts or dies. */
+    struct recent_lookup {
+        int64_t tid;
+        short_id utid;
+        uint32_t era;
+    } recent[RECENT_LOOKUPS];
+    uint32_t era; /* Counts those changes. */
 
     struct map arg_list_of; /* Upid to an index into arg_lists. */
     VEC(struct arg_list) arg_lists;

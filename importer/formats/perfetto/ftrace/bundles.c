@@ -134,8 +134,13 @@ struct compact {
 };
 
 /* Takes the next value of a column that must have one. */
-static bool take(struct compact *compact, unsigned column, uint64_t *value)
+static inline bool take(struct compact *compact, unsigned column, uint64_t *value)
 {
+    struct cursor *packed = &compact->columns[column].packed;
+    if (LIKELY(packed->at != packed->end)) {
+        *value = cursor_varint(packed);
+        return !packed->failed;
+    }
     bool has_value = values_next(&compact->columns[column], value);
     compact->is_damaged |= !has_value;
     return has_value;

@@ -47,6 +47,7 @@ static struct event_kind *make_kind(struct ftrace *ftrace, uint32_t number)
     struct event_kind *kind = ARENA_NEW(&ftrace->arena, struct event_kind);
     kind->name = ftrace_string(ftrace, layout->name);
     kind->rule = find_rule(number);
+    kind->has_symbols = layout->has_symbols;
     for (size_t at = 0; at < layout->field_count; at++) {
         const struct field_layout *field = &field_layouts[layout->first_field + at];
         event_kind_add_field(kind, field->number, field->type, ftrace_key(ftrace, field->name));
@@ -112,14 +113,18 @@ static void decode(struct ftrace *ftrace, struct event *event, struct str payloa
     event->fields.present &= event->kind->known;
 }
 
-static void store_event(struct ftrace *ftrace, const struct event *event)
+/* `bytes` has the event's number and its payload. A symbol's iid may mean another symbol the next time. */
+static void store_event(struct ftrace *ftrace, const struct event *event, struct str bytes)
 {
-    for (uint64_t left = event->fields.present; left; left &= left - 1) {
-        unsigned field = (unsigned)__builtin_ctzll(left);
-        event_add_arg(ftrace, event, field, event->kind->keys[field]);
+    row_id *set = recent_sets_place(&ftrace->recent_events, event->kind->has_symbols ? STR_NULL : bytes);
+    if (*set == NONE) {
+        for (uint64_t left = event->fields.present; left; left &= left - 1) {
+            unsigned field = (unsigned)__builtin_ctzll(left);
+            event_add_arg(ftrace, event, field, event->kind->keys[field]);
+        }
+        *set = args_commit(ftrace->model->args, &ftrace->args);
     }
-    kernel_events_add(ftrace->model, &(struct kernel_event){event->ts, event->kind->name, event->cpu, event->utid,
-                                                            args_commit(ftrace->model->args, &ftrace->args), 0});
+    kernel_events_add(ftrace->model, &(struct kernel_event){event->ts, event->kind->name, event->cpu, event->utid, *set, 0});
 }
 
 bool event_is_after_start(struct ftrace *ftrace, const struct record *record)
@@ -166,7 +171,7 @@ void event_on_record(void *context, const struct record *record)
     }
     event.utid = threads_thread(ftrace->model->threads, event.tid);
     if (event_is_stored(ftrace, event.ts))
-        store_event(ftrace, &event);
+        store_event(ftrace, &event, str_drop(record->bytes, offsetof(struct event_header, number)));
     if (is_complete && event.kind->rule.handle)
         event.kind->rule.handle(ftrace, &event);
 }

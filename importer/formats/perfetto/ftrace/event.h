@@ -8,6 +8,7 @@
 
 #include "base/interner.h"
 #include "formats/perfetto/ftrace/events.h"
+#include "formats/perfetto/ftrace/recent_sets.h"
 #include "formats/perfetto/reader.h"
 #include "formats/perfetto/system/recording.h"
 #include "model/slices.h"
@@ -34,6 +35,7 @@ extern const struct event_rule atrace_rules[], binder_rules[], counter_rules[], 
 struct event_kind {
     string_id name;
     struct event_rule rule; /* `handle` may be NULL. */
+    bool has_symbols;
     uint64_t known;         /* The FIELD_BIT of each field. */
     uint8_t types[FIELDS_LIMIT];
     arg_key keys[FIELDS_LIMIT];
@@ -93,6 +95,8 @@ struct ftrace {
     struct binder *binder;
     row_id suspend_cookie; /* suspend.c: that of an unfinished suspend_enter, or NONE. */
     bool is_freezing;
+
+    struct recent_sets recent_events, recent_switches;
 };
 
 /* Absent fields read as 0, or as STR_NULL. So does field 0, which tables use for "none". */

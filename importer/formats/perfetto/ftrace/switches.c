@@ -29,20 +29,31 @@ static void add_name(struct ftrace *ftrace, arg_key key, string_id name)
         args_add_string(ftrace->model->args, &ftrace->args, key, name);
 }
 
+static void add_switch_args(struct ftrace *ftrace, const arg_key *keys, const struct switched_thread *prev,
+                            int64_t prev_state, const struct switched_thread *next)
+{
+    add_name(ftrace, keys[SCHED_SWITCH__PREV_COMM], prev->name);
+    args_add_int(&ftrace->args, keys[SCHED_SWITCH__PREV_PID], prev->tid);
+    args_add_int(&ftrace->args, keys[SCHED_SWITCH__PREV_PRIO], prev->priority);
+    args_add_int(&ftrace->args, keys[SCHED_SWITCH__PREV_STATE], prev_state);
+    add_name(ftrace, keys[SCHED_SWITCH__NEXT_COMM], next->name);
+    args_add_int(&ftrace->args, keys[SCHED_SWITCH__NEXT_PID], next->tid);
+    args_add_int(&ftrace->args, keys[SCHED_SWITCH__NEXT_PRIO], next->priority);
+}
+
 static void store_switch(struct ftrace_cpu *cpu, int64_t ts, const struct switched_thread *prev, int64_t prev_state,
                          const struct switched_thread *next)
 {
     struct ftrace *ftrace = cpu->ftrace;
     const struct event_kind *kind = event_kind_of(ftrace, EVENT_SCHED_SWITCH);
-    add_name(ftrace, kind->keys[SCHED_SWITCH__PREV_COMM], prev->name);
-    args_add_int(&ftrace->args, kind->keys[SCHED_SWITCH__PREV_PID], prev->tid);
-    args_add_int(&ftrace->args, kind->keys[SCHED_SWITCH__PREV_PRIO], prev->priority);
-    args_add_int(&ftrace->args, kind->keys[SCHED_SWITCH__PREV_STATE], prev_state);
-    add_name(ftrace, kind->keys[SCHED_SWITCH__NEXT_COMM], next->name);
-    args_add_int(&ftrace->args, kind->keys[SCHED_SWITCH__NEXT_PID], next->tid);
-    args_add_int(&ftrace->args, kind->keys[SCHED_SWITCH__NEXT_PRIO], next->priority);
-    kernel_events_add(ftrace->model, &(struct kernel_event){ts, kind->name, cpu->number, prev->utid,
-                                                            args_commit(ftrace->model->args, &ftrace->args), 0});
+    uint64_t key[] = {map_pair(prev->tid, prev->name), map_pair(next->tid, next->name),
+                      map_pair((uint32_t)prev->priority, (uint32_t)next->priority), (uint64_t)prev_state};
+    row_id *set = recent_sets_place(&ftrace->recent_switches, str_of(key, sizeof key));
+    if (*set == NONE) {
+        add_switch_args(ftrace, kind->keys, prev, prev_state, next);
+        *set = args_commit(ftrace->model->args, &ftrace->args);
+    }
+    kernel_events_add(ftrace->model, &(struct kernel_event){ts, kind->name, cpu->number, prev->utid, *set, 0});
 }
 
 static struct switched_thread name_thread(struct ftrace *ftrace, int64_t ts, uint32_t tid, int32_t priority,
@@ -108,13 +119,17 @@ static void store_waking(struct ftrace_cpu *cpu, int64_t ts, const struct compac
 {
     struct ftrace *ftrace = cpu->ftrace;
     const struct event_kind *kind = event_kind_of(ftrace, EVENT_SCHED_WAKING);
-    add_name(ftrace, kind->keys[SCHED_WAKING__COMM], event->name);
-    args_add_int(&ftrace->args, kind->keys[SCHED_WAKING__PID], event->tid);
-    args_add_int(&ftrace->args, kind->keys[SCHED_WAKING__PRIO], event->priority);
-    args_add_int(&ftrace->args, kind->keys[SCHED_WAKING__TARGET_CPU], event->target_cpu);
+    /* Its key is shorter than that of any switch. */
+    row_id *set = recent_sets_place(&ftrace->recent_switches, str_of(event, offsetof(struct compact_waking, common_flags)));
+    if (*set == NONE) {
+        add_name(ftrace, kind->keys[SCHED_WAKING__COMM], event->name);
+        args_add_int(&ftrace->args, kind->keys[SCHED_WAKING__PID], event->tid);
+        args_add_int(&ftrace->args, kind->keys[SCHED_WAKING__PRIO], event->priority);
+        args_add_int(&ftrace->args, kind->keys[SCHED_WAKING__TARGET_CPU], event->target_cpu);
+        *set = args_commit(ftrace->model->args, &ftrace->args);
+    }
     kernel_events_add(ftrace->model,
-                      &(struct kernel_event){ts, kind->name, cpu->number, cpu->running_utid,
-                                             args_commit(ftrace->model->args, &ftrace->args), event->common_flags});
+                      &(struct kernel_event){ts, kind->name, cpu->number, cpu->running_utid, *set, event->common_flags});
 }
 
 void switches_on_compact_waking(void *context, const struct record *record)
