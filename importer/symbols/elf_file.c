@@ -65,6 +65,14 @@ static void read_segments(struct elf_file *file)
     }
     if (is_rewritten && !file->has_code)
         restore_offsets(file);
+
+    /* Some writers of generated code give sections only. */
+    GElf_Shdr text;
+    if (!count && file->header.e_type != ET_REL && elf_file_section(file, ".text", &text))
+        VEC_PUSH(&file->segments, (GElf_Phdr){.p_offset = text.sh_offset,
+                                              .p_vaddr = text.sh_addr,
+                                              .p_filesz = text.sh_size,
+                                              .p_memsz = text.sh_size});
 }
 
 /* Completes a file whose `elf` has been set, or closes it. */

@@ -168,7 +168,7 @@ static enum step execute(struct cursor *program, const struct stack_copy *stack,
 }
 
 enum step exidx_step(const struct exidx *exidx, uint64_t address, const struct stack_copy *stack,
-                     struct registers *registers)
+                     struct registers *registers, bool *is_signal_frame)
 {
     struct program program;
     program.size = 0;
@@ -183,7 +183,8 @@ enum step exidx_step(const struct exidx *exidx, uint64_t address, const struct s
             return step;
     }
     /* Only a signal's trampoline restores the program counter itself. */
-    unsigned source = register_is_known(registers, PC) ? PC : LR;
+    *is_signal_frame = register_is_known(registers, PC);
+    unsigned source = *is_signal_frame ? PC : LR;
     registers->pc = registers->values[source];
     return !cursor.failed && register_is_known(registers, source) ? STEP_DONE : STEP_NO_RULE;
 }

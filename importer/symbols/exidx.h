@@ -16,4 +16,4 @@ struct exidx exidx_of(const struct elf_file *file);
 
 /* The tables describe a function's body only, so the step may be wrong from inside its prologue or epilogue. */
 enum step exidx_step(const struct exidx *exidx, uint64_t address, const struct stack_copy *stack,
-                     struct registers *registers);
+                     struct registers *registers, bool *is_signal_frame);

@@ -153,9 +153,9 @@ static enum step step_in_file(struct walk *walk, const struct unwind_tables *tab
     uint64_t entry = binary_file(tables->binary)->header.e_entry & walk->arch->pc_mask;
     if (entry && address - entry < ENTRY_CODE_BYTES && !is_in_stub(tables, address) && !was_interrupted)
         return STEP_OUTERMOST;
-    if (tables->exidx.entries.size)
-        return exidx_step(&tables->exidx, address, &walk->stack, &walk->registers);
-    return step_by_frame_pointer(walk);
+    if (!tables->exidx.entries.size)
+        return step_by_frame_pointer(walk);
+    return exidx_step(&tables->exidx, address, &walk->stack, &walk->registers, &walk->is_interrupted);
 }
 
 /* Moves the registers on to the caller of `frame`, whose pc is 0 if there is none. Returns why not, or NULL. */
@@ -184,6 +184,9 @@ static const char *step(struct walk *walk, const struct unwind_frame *frame)
     enum step result = step_in_file(walk, tables, address);
     if (result == STEP_OUTERMOST)
         walk->registers.pc = 0;
+    /* The call overwrote the caller's own return address. */
+    if (!walk->is_interrupted && walk->arch->link != NO_REGISTER)
+        walk->registers.known &= ~(1U << walk->arch->link);
     return errors[result];
 }
 

@@ -62,6 +62,13 @@ class Layouts(binaries.TestCase):
         trace = self.recording(library, binaries.addresses(library)["f"] & ~1, plt + 32, plt + 44, plt + 48)
         self.assertEqual(self.names(self.load(trace)), ["f", "puts@plt", "puts@plt", "abort@plt"])
 
+    def test_a_file_without_program_headers(self):
+        program = self.compile("-no-pie")
+        trace, image = self.recording(program, *PLACES), program.read_bytes()
+        e_phnum = 56
+        program.write_bytes(image[:e_phnum] + bytes(2) + image[e_phnum + 2:])
+        self.assertEqual(self.names(self.load(trace)), PLACES)
+
     def test_a_caller_is_named_after_its_call(self):
         program = self.compile()
         main = perf_data.TEXT + binaries.to_offset(binaries.segments(program), binaries.addresses(program)["main"])

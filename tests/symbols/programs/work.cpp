@@ -50,7 +50,8 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "signal") == 0) {
         signal(SIGUSR1, [](int) { work(); sink = 0; });
-        return raise(SIGUSR1) + (sink & 0);
+        raise(SIGUSR1);
+        return 0;
     }
     bool is_child = argc > 1 && strcmp(argv[1], "fork") == 0 && fork() == 0;
     work();
