@@ -29,6 +29,12 @@ static const struct stat_kind stat_damaged_bytes = {
     .description = "bytes skipped because they are not packets",
 };
 
+static const struct stat_kind stat_other_fields = {
+    .name = "unread_trace_fields",
+    .severity = STAT_NOTICE,
+    .description = "fields between the packets that are not packets themselves",
+};
+
 static bool is_stamp(const struct wire_field *field)
 {
     return field->type == WIRE_VARINT && (field->number == PACKET_TIMESTAMP || field->number == PACKET_SEQUENCE_ID);
@@ -109,6 +115,17 @@ static size_t field_size(struct str bytes)
     return wire_next(&cursor, &field) ? cursor_offset(&cursor) : 0;
 }
 
+/* Whether a packet or the end comes here, or after a few other fields: a sign that the length before was right. */
+static bool leads_to_packet(struct str bytes)
+{
+    struct cursor cursor = wire_over(bytes);
+    struct wire_field field;
+    for (int i = 0; cursor_left(&cursor) && *cursor.at != PACKET_TAG; i++)
+        if (i == PLAUSIBLE_FIELDS || !wire_next(&cursor, &field))
+            return false;
+    return true;
+}
+
 /* Reads one field with care, wherever the stream's window ends. */
 static struct error *read_field(struct reader *reader, struct stream *stream, bool *is_done)
 {
@@ -118,7 +135,7 @@ static struct error *read_field(struct reader *reader, struct stream *stream, bo
         return NULL;
     size_t size = field_size(bytes);
     if (size)
-        TRY(stream_peek(stream, size + 1, &bytes));
+        TRY(stream_peek(stream, size, &bytes));
     bool is_packet = bytes.data[0] == PACKET_TAG;
     if (!size || size > bytes.size)
         return recover(reader, stream, size && is_packet);
@@ -126,10 +143,13 @@ static struct error *read_field(struct reader *reader, struct stream *stream, bo
     struct cursor cursor = wire_over(bytes);
     struct wire_field field;
     if (!is_packet || !wire_next(&cursor, &field) || !packets_read(reader, field.bytes)) {
-        if (size < bytes.size && bytes.data[size] != PACKET_TAG)
+        TRY(stream_peek(stream, size + SEARCH_WINDOW, &bytes));
+        if (!leads_to_packet(str_take(str_drop(bytes, size), SEARCH_WINDOW)))
             return recover(reader, stream, false);
         if (is_packet)
             reader_count_damage(reader);
+        else
+            stats_count(reader->model->stats, &stat_other_fields);
     }
     stream_advance(stream, size);
     return NULL;
