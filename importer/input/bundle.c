@@ -44,8 +44,6 @@ static struct error *note_status(struct bundle *bundle, la_ssize_t status)
     bundle->is_broken |= status == ARCHIVE_FATAL;
     if (bundle->failure)
         return error_new("%s", bundle->failure->message);
-    if (archive_errno(bundle->archive) == ENOMEM)
-        out_of_memory();
     const char *cause = archive_error_string(bundle->archive) ?: "no reason given";
     if (bundle->is_broken && bundle->saw_end)
         bundle->origin->is_cut = true;

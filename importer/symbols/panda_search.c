@@ -65,8 +65,6 @@ static enum symbol_status try_path(struct search *search, const char *path)
         archive_read_support_format_raw(archive) != ARCHIVE_OK)
         out_of_memory();
     enum symbol_status status = load(search, archive, fd);
-    if (archive_errno(archive) == ENOMEM)
-        out_of_memory();
     archive_read_free(archive);
     close(fd);
     return status;
