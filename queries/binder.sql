@@ -25,19 +25,22 @@ threads AS MATERIALIZED (
 ),
 names AS MATERIALIZED (
   SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
-  WHERE text IN ('binder transaction', 'binder reply')
+  WHERE text IN ('binder transaction', 'binder reply') OR text GLOB '[AH]IDL::*'
+),
+-- The first of each slice's children that names a method.
+methods AS MATERIALIZED (
+  SELECT parent_id, name AS method, min(id) FROM _slice CROSS JOIN names USING (name_id)
+  WHERE name_id IN (SELECT name_id FROM names WHERE name GLOB '[AH]IDL::*') AND EXISTS (SELECT * FROM names)
+  GROUP BY parent_id
 ),
 calls AS (
-  SELECT client.utid, call.dur, server.process AS server, (
-    SELECT name FROM slice child
-    WHERE child.track_id = reply.track_id AND child.parent_id = reply.id AND name GLOB '[AH]IDL::*'
-      AND child.ts BETWEEN reply.ts AND iif(reply.dur < 0, 1e19, reply.ts + reply.dur)
-    ORDER BY child.ts, child.id) AS method
+  SELECT client.utid, call.dur, server.process AS server, method
   FROM given CROSS JOIN flow
   CROSS JOIN _slice call ON call.id = slice_out
   CROSS JOIN _slice reply ON reply.id = slice_in
   CROSS JOIN _track client ON client.id = call.track_id
   CROSS JOIN named_track server ON server.track_id = reply.track_id
+  LEFT JOIN methods ON methods.parent_id = reply.id
   WHERE EXISTS (SELECT * FROM names) AND call.dur >= 0 AND call.ts >= since AND call.ts < until
     AND call.name_id = (SELECT name_id FROM names WHERE name = 'binder transaction')
     AND reply.name_id = (SELECT name_id FROM names WHERE name = 'binder reply')

@@ -30,17 +30,24 @@ names AS MATERIALIZED (
   SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
   WHERE iif(:name <> '', text GLOB :name, TRUE)
 ),
-spans AS (
-  SELECT utid, ts, ts + dur AS end_ts,
-    max(ts + dur) OVER (PARTITION BY utid ORDER BY s.id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered
-  FROM _track track CROSS JOIN _slice s ON track_id = track.id
+spans AS MATERIALIZED (
+  SELECT utid, ts, ts + dur AS end_ts FROM _track track CROSS JOIN _slice s ON track_id = track.id
   WHERE utid IN (SELECT utid FROM threads) AND utid IN (SELECT utid FROM given JOIN _thread_weight ON event_id = event)
     AND dur > 0 AND s.name_id IN (SELECT name_id FROM names)
 ),
--- Each slice takes only the part of its time that no earlier one covers.
+-- Each thread's slices and samples in time order, with the latest end of the slices so far.
+timeline AS (
+  SELECT ts, callsite_id, weight,
+    max(end_ts) OVER (PARTITION BY utid ORDER BY ts, end_ts DESC ROWS UNBOUNDED PRECEDING) AS covered
+  FROM (
+    SELECT utid, ts, end_ts, NULL AS callsite_id, NULL AS weight FROM spans
+    UNION ALL
+    SELECT utid, ts, NULL, callsite_id, weight FROM given CROSS JOIN _sample
+    WHERE EXISTS (SELECT * FROM spans) AND event_id = event AND ts >= since AND ts < until
+      AND utid IN (SELECT utid FROM spans))
+),
 picked AS (
-  SELECT callsite_id, weight FROM given CROSS JOIN spans CROSS JOIN _sample s USING (utid)
-  WHERE s.ts >= max(spans.ts, ifnull(covered, since), since) AND s.ts < min(end_ts, until) AND event_id = event
+  SELECT callsite_id, weight FROM timeline WHERE weight IS NOT NULL AND ts < covered
 ),
 selves AS MATERIALIZED (
   SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples

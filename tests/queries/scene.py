@@ -89,6 +89,19 @@ class Scene:
         callstack = f"callstack_iid: {self.stack_id(stack)}" if stack else ""
         self.packet(ms, f"perf_sample {{ cpu: 0 pid: {tid // 10 * 10} tid: {tid} cpu_mode: MODE_USER {callstack} }}")
 
+    def sample_switches(self):
+        """The samples that follow are taken as threads leave the CPU."""
+        self.packet(0, """trace_packet_defaults { perf_sample_defaults {
+            timebase { period: 1 tracepoint { name: "sched/sched_switch" } } } }""")
+
+    def heap_dump(self, ms, index, totals):
+        """From a dictionary of each stack's bytes allocated and freed so far."""
+        samples = " ".join(f"""samples {{ callstack_id: {self.stack_id(stack)}
+            self_allocated: {allocated} self_freed: {freed} alloc_count: {allocated // 100} free_count: {freed // 100} }}"""
+                           for stack, (allocated, freed) in totals.items())
+        self.packet(ms, f"""profile_packet {{
+            index: {index} process_dumps {{ pid: 10 timestamp: {ms * MS} {samples} }} }}""")
+
 
 def busy_machine():
     """

@@ -1,3 +1,4 @@
+#include "base/map.h"
 #include "model/summaries/tally.h"
 #include "support/test.h"
 
