@@ -18,36 +18,42 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 names AS MATERIALIZED (
-  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
+  SELECT name_id, text AS name FROM _slice_summary CROSS JOIN _string ON id = name_id
   WHERE text IN ('binder transaction', 'binder reply') OR text GLOB '[AH]IDL::*'
 ),
--- The first of each slice's children that names a method.
-methods AS MATERIALIZED (
-  SELECT parent_id, name AS method, min(id) FROM _slice CROSS JOIN names USING (name_id)
-  WHERE name_id IN (SELECT name_id FROM names WHERE name GLOB '[AH]IDL::*') AND EXISTS (SELECT * FROM names)
-  GROUP BY parent_id
-),
-calls AS (
-  SELECT client.utid, call.dur, server.process AS server, method
+-- What is known of a reply: the call that it answers, and those of its children that name a method.
+facts AS (
+  SELECT reply.id AS reply_id, reply.track_id, call.id AS call_id, NULL AS method_id
   FROM given CROSS JOIN flow
   CROSS JOIN _slice call ON call.id = slice_out
   CROSS JOIN _slice reply ON reply.id = slice_in
-  CROSS JOIN _track client ON client.id = call.track_id
-  CROSS JOIN named_track server ON server.track_id = reply.track_id
-  LEFT JOIN methods ON methods.parent_id = reply.id
   WHERE EXISTS (SELECT * FROM names) AND call.dur >= 0 AND call.ts >= since AND call.ts < until
-    AND call.name_id = (SELECT name_id FROM names WHERE name = 'binder transaction')
-    AND reply.name_id = (SELECT name_id FROM names WHERE name = 'binder reply')
+    AND call.name_id IN (SELECT name_id FROM names WHERE name = 'binder transaction')
+    AND reply.name_id IN (SELECT name_id FROM names WHERE name = 'binder reply')
+  UNION ALL
+  SELECT parent_id, track_id, NULL, id FROM _slice
+  WHERE EXISTS (SELECT * FROM names) AND name_id IN (SELECT name_id FROM names WHERE name GLOB '[AH]IDL::*')
+),
+replies AS (
+  SELECT track_id, min(call_id) AS call_id, min(method_id) AS method_id FROM facts GROUP BY reply_id
+),
+calls AS (
+  SELECT client.utid, call.dur, server.process AS server, (SELECT name FROM slice WHERE id = method_id) AS method
+  FROM replies
+  CROSS JOIN _slice call ON call.id = call_id
+  CROSS JOIN _track client ON client.id = call.track_id
+  CROSS JOIN named_track server ON server.track_id = replies.track_id
+  WHERE +client.utid IN threads
 )
 SELECT process, pid, thread, tid, is_main_thread, server, method,
   count(*) AS calls, sum(dur) / 1e6 AS total_ms, max(dur) / 1e6 AS max_ms
-FROM calls CROSS JOIN threads USING (utid)
+FROM calls CROSS JOIN named_thread USING (utid)
 GROUP BY utid, server, method
 ORDER BY total_ms DESC, utid, server, method
 LIMIT ifnull(nullif(:limit, ''), 20);

@@ -18,18 +18,18 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 sleeps AS (
   SELECT utid, blocked_function, io_wait, count(*) AS count, sum(dur) AS total, max(dur) AS longest
   FROM given CROSS JOIN _blocked_state CROSS JOIN thread_state ON id = thread_state_id
-  WHERE ts >= since AND ts < until AND +utid IN (SELECT utid FROM threads)
+  WHERE ts >= since AND ts < until AND +utid IN threads
   GROUP BY utid, blocked_function, io_wait
 )
 SELECT process, pid, thread, tid, blocked_function, io_wait, count, total / 1e6 AS total_ms, longest / 1e6 AS max_ms
-FROM sleeps JOIN threads USING (utid)
+FROM sleeps CROSS JOIN named_thread USING (utid)
 ORDER BY total DESC, utid, blocked_function, io_wait
 LIMIT ifnull(nullif(:limit, ''), 20);

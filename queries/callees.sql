@@ -24,58 +24,58 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 -- With a filter, the samples that pass it. With none this is empty, and a summary is read instead.
-picked AS (
+picked AS NOT MATERIALIZED (
   SELECT callsite_id, weight FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread) AND event_id = event AND (NOT by_time OR ts >= since AND ts < until)
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  WHERE (by_time OR by_thread) AND +event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN threads)
 ),
 selves AS MATERIALIZED (
-  SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples
-  FROM picked LEFT JOIN _callsite_node USING (callsite_id)
-  GROUP BY 1
+  SELECT ifnull((SELECT node_id FROM _callsite_node n WHERE n.callsite_id = picked.callsite_id), 0) AS node_id,
+    sum(weight) AS self, count(*) AS samples
+  FROM picked
+  GROUP BY callsite_id
+),
+-- A node's descendants follow it, so its total is a difference of two running sums over all nodes.
+running AS (
+  SELECT id, max(descendants) AS descendants, sum(self) AS self, sum(samples) AS samples,
+    sum(sum(self)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM (
+    SELECT node_id AS id, 0 AS descendants, self, samples FROM selves
+    UNION ALL
+    SELECT id, descendants, 0, 0 FROM _call_node WHERE EXISTS (SELECT * FROM selves))
+  GROUP BY id
+),
+weights AS MATERIALIZED (
+  SELECT node_id, self, total, samples FROM given CROSS JOIN _call_weight
+  WHERE NOT (by_time OR by_thread) AND event_id = event
+  UNION ALL
+  SELECT id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far, samples FROM running
 ),
 hottest AS (
-  SELECT name
-  FROM (
-    SELECT function_id, self FROM given CROSS JOIN _frame_weight JOIN stack_profile_frame ON id = frame_id
-    WHERE NOT (by_time OR by_thread) AND event_id = event
-    UNION ALL
-    SELECT function_id, self FROM selves CROSS JOIN _call_node ON id = node_id WHERE node_id > 0
-  ) JOIN function ON id = function_id
+  SELECT function_id FROM weights CROSS JOIN _call_node ON id = node_id
+  WHERE self <> 0 AND node_id > 0
   GROUP BY function_id
-  ORDER BY sum(self) DESC, name
+  ORDER BY sum(self) DESC, function_id
   LIMIT 1
 ),
 wanted AS (
-  SELECT id FROM function WHERE iif(:function <> '', name GLOB :function, name = (SELECT name FROM hottest))
-),
-calls AS MATERIALIZED (
-  SELECT called.id, called.descendants, f.name AS caller, g.name AS callee
-  FROM _call_node called
-  CROSS JOIN _call_node calling ON calling.id = called.parent_id
-  CROSS JOIN function f ON f.id = calling.function_id
-  CROSS JOIN function g ON g.id = called.function_id
-  WHERE calling.function_id IN wanted AND called.is_first_of_call AND f.name <> g.name
-),
-weights AS (
-  SELECT caller, callee, total AS weight FROM given CROSS JOIN calls CROSS JOIN _call_weight
-  WHERE NOT (by_time OR by_thread) AND event_id = event AND node_id = calls.id
-  UNION ALL
-  SELECT caller, callee, (
-    SELECT sum(self) FROM _call_node below CROSS JOIN selves ON node_id = below.id
-    WHERE below.id BETWEEN calls.id AND calls.id + calls.descendants)
-  FROM given CROSS JOIN calls
-  WHERE by_time OR by_thread
+  SELECT id FROM function
+  WHERE iif(:function <> '', name GLOB :function, name = (SELECT name FROM function WHERE id IN hottest))
 )
-SELECT caller AS function, callee, sum(weight) AS weight
+SELECT caller.name AS function, callee.name AS callee, sum(total) AS weight
 FROM weights
+CROSS JOIN _call_node called ON called.id = node_id
+CROSS JOIN _call_node calling ON calling.id = called.parent_id
+CROSS JOIN function callee ON callee.id = called.function_id
+CROSS JOIN function caller ON caller.id = calling.function_id
+WHERE total <> 0 AND +calling.function_id IN wanted AND called.is_first_of_call AND caller.name <> callee.name
 GROUP BY 1, 2
-HAVING sum(weight) <> 0
+HAVING sum(total) <> 0
 ORDER BY 3 DESC, 1, 2
 LIMIT ifnull(nullif(:limit, ''), 20);

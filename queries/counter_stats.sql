@@ -19,15 +19,14 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
     (:from <> '' OR :to <> '') IS TRUE AS by_time
 ),
-tracks AS MATERIALIZED (
-  SELECT track_id, name, unit, process, pid, cpu, thread, tid
-  FROM _counter_summary CROSS JOIN track ON id = track_id CROSS JOIN named_track USING (track_id)
+tracks AS (
+  SELECT track_id FROM _counter_summary CROSS JOIN track ON id = track_id CROSS JOIN named_track USING (track_id)
   WHERE iif(:name <> '', name GLOB :name, TRUE)
     AND iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
 ),
 clipped AS (
   SELECT id, track_id, value, min(ts + dur, until) - max(ts, since) AS dur FROM given CROSS JOIN counter
-  WHERE by_time AND track_id IN (SELECT track_id FROM tracks) AND ts < until AND (ts >= since OR ts + dur > since)
+  WHERE by_time AND track_id IN tracks AND ts < until AND (ts >= since OR ts + dur > since)
 ),
 windowed AS (
   SELECT track_id, count(*) AS count, min(value) AS min, max(value) AS max,
@@ -36,11 +35,12 @@ windowed AS (
   GROUP BY track_id
 ),
 summary AS (
-  SELECT track_id, count, min, max, mean, last FROM given CROSS JOIN _counter_summary WHERE NOT by_time
+  SELECT track_id, count, min, max, mean, last FROM given CROSS JOIN _counter_summary
+  WHERE NOT by_time AND track_id IN tracks
   UNION ALL
   SELECT track_id, count, min, max, mean, (SELECT value FROM counter WHERE id = last_id) FROM windowed
 )
 SELECT name, unit, process, pid, cpu, count, min, max, mean, last, thread, tid, track_id
-FROM summary JOIN tracks USING (track_id)
+FROM summary CROSS JOIN track ON id = track_id CROSS JOIN named_track USING (track_id)
 ORDER BY count DESC, track_id
 LIMIT ifnull(nullif(:limit, ''), 20);

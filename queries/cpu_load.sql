@@ -24,8 +24,8 @@ given AS MATERIALIZED (
   FROM trace_bounds
   WHERE EXISTS (SELECT * FROM _sched)
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
@@ -41,7 +41,7 @@ runs (start, stop) AS (
   SELECT max(ts, since) - since, min(ts + dur, until) - since
   FROM given CROSS JOIN blocks CROSS JOIN _sched ON id BETWEEN first_id AND last_id
   WHERE NOT is_whole AND utid > 0 AND dur > 0 AND ts < until AND ts + dur > since
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+    AND (NOT by_thread OR +utid IN threads)
   UNION ALL
   SELECT (start / width + 1) * width, stop FROM runs, given WHERE stop > (start / width + 1) * width
 ),

@@ -20,8 +20,8 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
@@ -30,13 +30,14 @@ times AS (
   UNION ALL
   SELECT utid, sum(min(ts + dur, until) - max(ts, since)) FROM given CROSS JOIN _sched
   WHERE by_time AND utid > 0 AND dur >= 0 AND ts < until AND (ts >= since OR ts + dur > since)
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+    AND (NOT by_thread OR +utid IN threads)
   GROUP BY utid
 )
 SELECT process, pid,
   iif(:by = 'process', NULL, thread) AS thread, iif(:by = 'process', NULL, tid) AS tid,
   sum(cpu_dur) / 1e6 AS cpu_ms
-FROM times JOIN threads USING (utid)
+FROM times CROSS JOIN named_thread USING (utid)
+WHERE +utid IN threads
 GROUP BY iif(:by = 'process', upid, utid)
 ORDER BY cpu_ms DESC, min(utid)
 LIMIT ifnull(nullif(:limit, ''), 20);

@@ -23,8 +23,8 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
@@ -41,7 +41,7 @@ weights AS (
   SELECT event_id, ifnull(node_id, 0), weight
   FROM events CROSS JOIN _sample LEFT JOIN _callsite_node USING (callsite_id)
   WHERE (by_time OR by_thread) AND event_id IN (event, other) AND (NOT by_time OR ts >= since AND ts < until)
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+    AND (NOT by_thread OR +utid IN threads)
 ),
 functions AS (
   SELECT function_id, sum(weight * (event_id = event)) AS self, sum(weight * (event_id = other)) AS other_self
@@ -49,7 +49,7 @@ functions AS (
   GROUP BY function_id
 )
 SELECT name AS function, file, self, other_self, 1.0 * self / other_self AS ratio
-FROM functions JOIN function ON id = function_id
+FROM functions CROSS JOIN function ON id = function_id
 WHERE self <> 0 OR other_self <> 0
 ORDER BY self DESC, other_self DESC, name, file
 LIMIT ifnull(nullif(:limit, ''), 20);

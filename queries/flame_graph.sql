@@ -23,36 +23,40 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 -- With a filter, the samples that pass it; with none, a summary is read instead. Then the stacks that are no samples.
-picked AS (
+picked AS NOT MATERIALIZED (
   SELECT callsite_id, weight FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread) AND event_id = event AND (NOT by_time OR ts >= since AND ts < until)
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  WHERE (by_time OR by_thread) AND +event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN threads)
   UNION ALL
   SELECT callsite_id, dur FROM given CROSS JOIN off_cpu_sample
   WHERE event IS NULL AND :event = 'off_cpu' AND ts >= since AND ts < until
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+    AND (NOT by_thread OR +utid IN threads)
   UNION ALL
   SELECT callsite_id, size FROM given CROSS JOIN heap_profile_allocation
   WHERE event IS NULL AND (:event = 'heap' OR :event = 'heap_allocated' AND size > 0) AND ts >= since AND ts < until
-    AND (NOT by_thread OR upid IN (SELECT upid FROM threads))
+    AND (NOT by_thread OR upid IN (SELECT upid FROM thread WHERE utid IN threads))
 ),
 selves AS MATERIALIZED (
-  SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples
-  FROM picked LEFT JOIN _callsite_node USING (callsite_id)
-  GROUP BY 1
+  SELECT ifnull((SELECT node_id FROM _callsite_node n WHERE n.callsite_id = picked.callsite_id), 0) AS node_id,
+    sum(weight) AS self, count(*) AS samples
+  FROM picked
+  GROUP BY callsite_id
 ),
--- A node's descendants follow it, so its total is a difference of two running sums.
+-- A node's descendants follow it, so its total is a difference of two running sums over all nodes.
 running AS (
-  SELECT id, descendants, ifnull(self, 0) AS self, ifnull(samples, 0) AS samples,
-    sum(ifnull(self, 0)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
-  FROM _call_node LEFT JOIN selves ON node_id = id
-  WHERE EXISTS (SELECT * FROM selves)
+  SELECT id, max(descendants) AS descendants, sum(self) AS self, sum(samples) AS samples,
+    sum(sum(self)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM (
+    SELECT node_id AS id, 0 AS descendants, self, samples FROM selves
+    UNION ALL
+    SELECT id, descendants, 0, 0 FROM _call_node WHERE EXISTS (SELECT * FROM selves))
+  GROUP BY id
 ),
 weights AS (
   SELECT node_id, self, total, samples FROM given CROSS JOIN _call_weight
@@ -76,10 +80,12 @@ shown AS MATERIALIZED (
   SELECT path, ifnull((SELECT path FROM _call_node WHERE id = paths.parent_id), -1), depth + 1, value, name
   FROM paths CROSS JOIN function ON id = function_id
   WHERE value <> 0 AND 100.0 * value >= ifnull(nullif(:min_pct, ''), 0.1) * (SELECT value FROM whole)
-),
-children AS MATERIALIZED (
-  SELECT parent AS path, sum(value) AS below FROM shown GROUP BY parent
 )
-SELECT level, value, value - ifnull(below, 0) AS self, label
-FROM shown LEFT JOIN children USING (path)
+SELECT max(level) AS level, max(value) AS value, sum(self) AS self, max(label) AS label
+FROM (
+  SELECT path, level, value, value AS self, label FROM shown
+  UNION ALL
+  SELECT parent, NULL, NULL, -value, NULL FROM shown WHERE level > 0)
+GROUP BY path
+HAVING max(level) IS NOT NULL
 ORDER BY path;

@@ -20,48 +20,57 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 -- With a filter, the samples that pass it; with none, a summary is read instead. Then the stacks that are no samples.
-picked AS (
+picked AS NOT MATERIALIZED (
   SELECT callsite_id, weight FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread) AND event_id = event AND (NOT by_time OR ts >= since AND ts < until)
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  WHERE (by_time OR by_thread) AND +event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN threads)
   UNION ALL
   SELECT callsite_id, dur FROM given CROSS JOIN off_cpu_sample
   WHERE event IS NULL AND :event = 'off_cpu' AND ts >= since AND ts < until
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+    AND (NOT by_thread OR +utid IN threads)
   UNION ALL
   SELECT callsite_id, size FROM given CROSS JOIN heap_profile_allocation
   WHERE event IS NULL AND (:event = 'heap' OR :event = 'heap_allocated' AND size > 0) AND ts >= since AND ts < until
-    AND (NOT by_thread OR upid IN (SELECT upid FROM threads))
+    AND (NOT by_thread OR upid IN (SELECT upid FROM thread WHERE utid IN threads))
 ),
 selves AS MATERIALIZED (
-  SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples
-  FROM picked LEFT JOIN _callsite_node USING (callsite_id)
-  GROUP BY 1
+  SELECT ifnull((SELECT node_id FROM _callsite_node n WHERE n.callsite_id = picked.callsite_id), 0) AS node_id,
+    sum(weight) AS self, count(*) AS samples
+  FROM picked
+  GROUP BY callsite_id
 ),
-weights AS MATERIALIZED (
+weights AS (
   SELECT node_id, self FROM given CROSS JOIN _call_weight
   WHERE NOT (by_time OR by_thread) AND event_id = event AND self <> 0
   UNION ALL
   SELECT node_id, self FROM selves
 ),
-nodes AS MATERIALIZED (
-  SELECT parent_id, node.id, name, self
-  FROM _call_node node CROSS JOIN function ON function.id = function_id LEFT JOIN weights ON node_id = node.id
+-- A walk over the tree, with the names above each node: down to its first child, and across to its next sibling.
+walk (node_id, callers) AS (
+  SELECT 0, '' WHERE EXISTS (SELECT * FROM weights)
+  UNION ALL
+  SELECT node_id + 1, callers || name || ';'
+  FROM walk CROSS JOIN _call_node node ON node.id = node_id CROSS JOIN function ON function.id = function_id
+  WHERE descendants > 0
+  UNION ALL
+  SELECT sibling.id, callers
+  FROM walk CROSS JOIN _call_node node ON node.id = node_id CROSS JOIN _call_node sibling
+  WHERE sibling.id = node_id + node.descendants + 1 AND +sibling.depth = node.depth
 ),
 stacks AS (
-  SELECT id, name AS stack, self FROM nodes WHERE parent_id IS NULL
-  UNION ALL
-  SELECT nodes.id, stack || ';' || name, nodes.self FROM stacks CROSS JOIN nodes ON parent_id = stacks.id
+  SELECT node_id, max(callers) AS callers, sum(self) AS self
+  FROM (SELECT node_id, callers, 0 AS self FROM walk UNION ALL SELECT node_id, NULL, self FROM weights)
+  GROUP BY node_id
+  HAVING sum(self) <> 0
 )
-SELECT stack, sum(self) AS weight
-FROM stacks
-WHERE self <> 0
+SELECT callers || name AS stack, sum(self) AS weight
+FROM stacks CROSS JOIN _call_node node ON node.id = node_id CROSS JOIN function ON function.id = function_id
 GROUP BY stack
 HAVING sum(self) <> 0
 ORDER BY stack;

@@ -16,22 +16,25 @@ given AS MATERIALIZED (
   SELECT
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-processes AS MATERIALIZED (
-  SELECT upid, name AS process, pid FROM process
+processes AS (
+  SELECT upid FROM process
   WHERE iif(:process <> '', name GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
 ),
 selves AS MATERIALIZED (
   SELECT ifnull(node_id, 0) AS node_id, sum(size) AS self, sum(max(size, 0)) AS allocated
   FROM given CROSS JOIN heap_profile_allocation LEFT JOIN _callsite_node USING (callsite_id)
-  WHERE ts < until AND upid IN (SELECT upid FROM processes) AND iif(:heap <> '', heap_name GLOB :heap, TRUE)
+  WHERE ts < until AND upid IN processes AND iif(:heap <> '', heap_name GLOB :heap, TRUE)
   GROUP BY 1
 ),
--- A node's descendants follow it, so its total is a difference of two running sums.
+-- A node's descendants follow it, so its total is a difference of two running sums over all nodes.
 running AS (
-  SELECT id, descendants, ifnull(self, 0) AS self, ifnull(allocated, 0) AS allocated,
-    sum(ifnull(self, 0)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
-  FROM _call_node LEFT JOIN selves ON node_id = id
-  WHERE EXISTS (SELECT * FROM selves)
+  SELECT id, max(descendants) AS descendants, sum(self) AS self, sum(allocated) AS allocated,
+    sum(sum(self)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM (
+    SELECT node_id AS id, 0 AS descendants, self, allocated FROM selves
+    UNION ALL
+    SELECT id, descendants, 0, 0 FROM _call_node WHERE EXISTS (SELECT * FROM selves))
+  GROUP BY id
 ),
 weights AS (
   SELECT id AS node_id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far AS total, allocated
@@ -43,7 +46,7 @@ functions AS MATERIALIZED (
   GROUP BY function_id
 )
 SELECT name AS function, file, self AS self_bytes, total AS total_bytes, allocated AS self_allocated_bytes
-FROM functions JOIN function ON id = function_id
+FROM functions CROSS JOIN function ON id = function_id
 WHERE self <> 0 OR total <> 0 OR allocated <> 0
 ORDER BY self DESC, total DESC, name, file
 LIMIT ifnull(nullif(:limit, ''), 20);

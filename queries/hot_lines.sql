@@ -23,21 +23,24 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 -- With a filter, the samples that pass it. With none this is empty, and a summary is read instead.
-picked AS (
+picked AS NOT MATERIALIZED (
   SELECT callsite_id, weight FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread) AND event_id = event AND (NOT by_time OR ts >= since AND ts < until)
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  WHERE (by_time OR by_thread) AND +event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN threads)
 ),
 frames AS (
   SELECT frame_id, self FROM given CROSS JOIN _frame_weight WHERE NOT (by_time OR by_thread) AND event_id = event
   UNION ALL
-  SELECT frame_id, sum(weight) FROM picked CROSS JOIN stack_profile_callsite ON id = callsite_id GROUP BY frame_id
+  SELECT frame_id, sum(weight)
+  FROM (SELECT callsite_id, sum(weight) AS weight FROM picked GROUP BY callsite_id)
+  CROSS JOIN stack_profile_callsite ON id = callsite_id
+  GROUP BY frame_id
 )
 SELECT function.name AS function, source_file, line_number AS line, sum(self) AS self
 FROM frames

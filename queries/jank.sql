@@ -16,14 +16,14 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-processes AS MATERIALIZED (
-  SELECT upid, name AS process, pid FROM process
+processes AS (
+  SELECT upid FROM process
   WHERE iif(:process <> '', name GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
 )
-SELECT process, pid, jank_type, count(*) AS frames,
+SELECT process.name AS process, pid, jank_type, count(*) AS frames,
   100.0 * count(*) / sum(count(*)) OVER (PARTITION BY upid) AS frames_pct, max(dur) / 1e6 AS max_ms
-FROM given CROSS JOIN actual_frame_timeline_slice CROSS JOIN processes USING (upid)
-WHERE dur >= 0 AND ts >= since AND ts < until
+FROM given CROSS JOIN actual_frame_timeline_slice CROSS JOIN process USING (upid)
+WHERE dur >= 0 AND ts >= since AND ts < until AND +upid IN processes
 GROUP BY upid, jank_type
 ORDER BY frames DESC, upid, jank_type
 LIMIT ifnull(nullif(:limit, ''), 20);

@@ -17,25 +17,27 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-processes AS MATERIALIZED (
-  SELECT upid, name AS process, pid FROM process
+processes AS (
+  SELECT upid FROM process
   WHERE iif(:process <> '', name GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
 ),
-expected AS MATERIALIZED (
-  SELECT upid, display_frame_token, surface_frame_token, max(ts + dur) AS deadline FROM expected_frame_timeline_slice
-  WHERE dur >= 0
-  GROUP BY 1, 2, 3
-),
-actual AS MATERIALIZED (
-  SELECT id, ts, dur, upid, display_frame_token, surface_frame_token, layer_name, jank_type
+frames AS (
+  SELECT upid, display_frame_token, surface_frame_token, id, ts, dur, layer_name, jank_type, NULL AS expected_end
   FROM given CROSS JOIN actual_frame_timeline_slice
   WHERE dur >= 0 AND ts >= since AND ts < until
+  UNION ALL
+  SELECT upid, display_frame_token, surface_frame_token, NULL, NULL, NULL, NULL, NULL, ts + dur
+  FROM expected_frame_timeline_slice
+  WHERE dur >= 0
+),
+paired AS (
+  SELECT *, max(expected_end) OVER (PARTITION BY upid, display_frame_token, surface_frame_token) AS deadline
+  FROM frames
+  WHERE upid IN processes
 )
-SELECT id, ts, process, pid, layer_name, dur / 1e6 AS dur_ms, (ts + dur - deadline) / 1e6 AS overrun_ms, jank_type
-FROM actual
-CROSS JOIN processes USING (upid)
-CROSS JOIN expected ON expected.upid = actual.upid AND expected.display_frame_token IS actual.display_frame_token
-  AND expected.surface_frame_token IS actual.surface_frame_token
+SELECT paired.id, ts, name AS process, pid, layer_name, dur / 1e6 AS dur_ms,
+  (ts + dur - deadline) / 1e6 AS overrun_ms, jank_type
+FROM paired CROSS JOIN process USING (upid)
 WHERE ts + dur > deadline
-ORDER BY overrun_ms DESC, id
+ORDER BY overrun_ms DESC, paired.id
 LIMIT ifnull(nullif(:limit, ''), 20);

@@ -17,29 +17,29 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-processes AS MATERIALIZED (
-  SELECT upid, name AS process, pid FROM process
+processes AS (
+  SELECT upid FROM process
   WHERE iif(:process <> '', name GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
 ),
 tracks AS MATERIALIZED (
   SELECT id AS track_id, upid, name FROM process_counter_track
-  WHERE name IN ('mem.rss.anon', 'mem.rss.file', 'mem.rss.shmem', 'mem.swap') AND upid IN (SELECT upid FROM processes)
+  WHERE name IN ('mem.rss.anon', 'mem.rss.file', 'mem.rss.shmem', 'mem.swap') AND upid IN processes
 ),
 changes AS (
-  SELECT upid, name, max(ts, since) AS ts, value,
+  SELECT upid, name AS counter, max(ts, since) AS ts, value,
     iif(name = 'mem.swap', NULL, value - lag(value, 1, 0) OVER (PARTITION BY track_id ORDER BY id)) AS growth
   FROM given CROSS JOIN tracks CROSS JOIN counter USING (track_id)
   WHERE ts < until AND (ts >= since OR ts + dur > since)
 ),
 -- All the changes of one instant are added at once.
 sizes AS (
-  SELECT upid, name, value, growth, sum(growth) OVER (PARTITION BY upid ORDER BY ts) AS rss FROM changes
+  SELECT upid, counter, value, growth, sum(growth) OVER (PARTITION BY upid ORDER BY ts) AS rss FROM changes
 )
-SELECT process, pid, CAST(max(rss) AS INTEGER) AS peak_rss_bytes,
-  CAST(max(value) FILTER (WHERE name = 'mem.rss.anon') AS INTEGER) AS peak_anon_bytes,
-  CAST(max(value) FILTER (WHERE name = 'mem.swap') AS INTEGER) AS peak_swap_bytes,
+SELECT name AS process, pid, CAST(max(rss) AS INTEGER) AS peak_rss_bytes,
+  CAST(max(value) FILTER (WHERE counter = 'mem.rss.anon') AS INTEGER) AS peak_anon_bytes,
+  CAST(max(value) FILTER (WHERE counter = 'mem.swap') AS INTEGER) AS peak_swap_bytes,
   CAST(sum(growth) AS INTEGER) AS last_rss_bytes
-FROM sizes JOIN processes USING (upid)
+FROM sizes CROSS JOIN process USING (upid)
 GROUP BY upid
 ORDER BY peak_rss_bytes DESC, upid
 LIMIT ifnull(nullif(:limit, ''), 20);

@@ -20,24 +20,24 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 waits AS (
   SELECT utid, callsite_id, count(*) AS waits, sum(dur) AS total, max(dur) AS longest
   FROM given CROSS JOIN off_cpu_sample
-  WHERE dur >= 0 AND ts >= since AND ts < until AND utid IN (SELECT utid FROM threads)
+  WHERE dur >= 0 AND ts >= since AND ts < until AND utid IN threads
   GROUP BY utid, callsite_id
 )
 SELECT process, pid, thread, tid, iif(:by = 'thread', NULL, name) AS function,
   sum(waits) AS waits, sum(total) / 1e6 AS total_ms, max(longest) / 1e6 AS max_ms
 FROM waits
-JOIN threads USING (utid)
+CROSS JOIN named_thread USING (utid)
 LEFT JOIN _callsite_node USING (callsite_id)
-JOIN _call_node node ON node.id = ifnull(node_id, 0)
-JOIN function ON function.id = user_function_id
+CROSS JOIN _call_node node ON node.id = ifnull(node_id, 0)
+CROSS JOIN function ON function.id = user_function_id
 GROUP BY utid, 5
 ORDER BY total_ms DESC, utid, 5
 LIMIT ifnull(nullif(:limit, ''), 20);

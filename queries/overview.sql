@@ -6,7 +6,7 @@
 -- If empty: Every database has an overview.
 WITH
 names AS MATERIALIZED (
-  SELECT text AS name FROM _slice_summary JOIN _string ON id = name_id
+  SELECT text AS name FROM _slice_summary CROSS JOIN _string ON id = name_id
 ),
 counts (item, count) AS (VALUES
   ('processes', (SELECT count(*) FROM process WHERE upid > 0)),

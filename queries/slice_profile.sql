@@ -21,19 +21,18 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
-names AS MATERIALIZED (
-  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
-  WHERE iif(:name <> '', text GLOB :name, TRUE)
+names AS (
+  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id WHERE iif(:name <> '', text GLOB :name, TRUE)
 ),
 spans AS MATERIALIZED (
   SELECT utid, ts, ts + dur AS end_ts FROM _track track CROSS JOIN _slice s ON track_id = track.id
-  WHERE utid IN (SELECT utid FROM threads) AND utid IN (SELECT utid FROM given JOIN _thread_weight ON event_id = event)
-    AND dur > 0 AND s.name_id IN (SELECT name_id FROM names)
+  WHERE utid IN threads AND utid IN (SELECT utid FROM given CROSS JOIN _thread_weight ON +event_id = event)
+    AND dur > 0 AND s.name_id IN names
 ),
 -- Each thread's slices and samples in time order, with the latest end of the slices so far.
 timeline AS (
@@ -43,23 +42,27 @@ timeline AS (
     SELECT utid, ts, end_ts, NULL AS callsite_id, NULL AS weight FROM spans
     UNION ALL
     SELECT utid, ts, NULL, callsite_id, weight FROM given CROSS JOIN _sample
-    WHERE EXISTS (SELECT * FROM spans) AND event_id = event AND ts >= since AND ts < until
+    WHERE EXISTS (SELECT * FROM spans) AND +event_id = event AND ts >= since AND ts < until
       AND utid IN (SELECT utid FROM spans))
 ),
 picked AS (
   SELECT callsite_id, weight FROM timeline WHERE weight IS NOT NULL AND ts < covered
 ),
 selves AS MATERIALIZED (
-  SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples
-  FROM picked LEFT JOIN _callsite_node USING (callsite_id)
-  GROUP BY 1
+  SELECT ifnull((SELECT node_id FROM _callsite_node n WHERE n.callsite_id = picked.callsite_id), 0) AS node_id,
+    sum(weight) AS self, count(*) AS samples
+  FROM picked
+  GROUP BY callsite_id
 ),
--- A node's descendants follow it, so its total is a difference of two running sums.
+-- A node's descendants follow it, so its total is a difference of two running sums over all nodes.
 running AS (
-  SELECT id, descendants, ifnull(self, 0) AS self, ifnull(samples, 0) AS samples,
-    sum(ifnull(self, 0)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
-  FROM _call_node LEFT JOIN selves ON node_id = id
-  WHERE EXISTS (SELECT * FROM selves)
+  SELECT id, max(descendants) AS descendants, sum(self) AS self, sum(samples) AS samples,
+    sum(sum(self)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM (
+    SELECT node_id AS id, 0 AS descendants, self, samples FROM selves
+    UNION ALL
+    SELECT id, descendants, 0, 0 FROM _call_node WHERE EXISTS (SELECT * FROM selves))
+  GROUP BY id
 ),
 weights AS (
   SELECT id AS node_id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far AS total, samples
@@ -74,7 +77,7 @@ SELECT name AS function, file,
   self, 100.0 * self / (SELECT sum(self) FROM functions) AS self_pct,
   total, 100.0 * total / (SELECT sum(self) FROM functions) AS total_pct,
   samples
-FROM functions JOIN function ON id = function_id
+FROM functions CROSS JOIN function ON id = function_id
 WHERE self <> 0 OR total <> 0
 ORDER BY self DESC, total DESC, name, file
 LIMIT ifnull(nullif(:limit, ''), 20);

@@ -23,32 +23,31 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-tracks AS MATERIALIZED (
-  SELECT * FROM named_track
+tracks AS (
+  SELECT track_id FROM named_track
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
-names AS MATERIALIZED (
-  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
-  WHERE iif(:name <> '', text GLOB :name, TRUE)
+names AS (
+  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id WHERE iif(:name <> '', text GLOB :name, TRUE)
 ),
 summary AS (
   SELECT name_id, thread_count AS count, thread_dur AS dur, running, runnable, blocked, sleeping
   FROM given CROSS JOIN _slice_summary LEFT JOIN _slice_state_summary USING (name_id)
-  WHERE NOT (by_time OR by_thread) AND thread_count > 0
+  WHERE NOT (by_time OR by_thread) AND thread_count > 0 AND name_id IN names
   UNION ALL
   SELECT name_id, count(*), sum(dur), sum(running), sum(runnable), sum(blocked), sum(sleeping)
   FROM given CROSS JOIN _slice LEFT JOIN _slice_state ON slice_id = id
   WHERE (by_time OR by_thread) AND EXISTS (SELECT * FROM _thread_state) AND dur >= 0 AND ts >= since AND ts < until
-    AND +track_id IN (SELECT track_id FROM tracks WHERE utid IS NOT NULL)
-    AND iif(:name <> '', name_id IN (SELECT name_id FROM names), TRUE)
+    AND +track_id IN (SELECT id FROM thread_track WHERE id IN tracks)
+    AND iif(:name <> '', name_id IN names, TRUE)
   GROUP BY name_id
 )
-SELECT name, count, dur / 1e6 AS total_ms,
+SELECT text AS name, count, dur / 1e6 AS total_ms,
   ifnull(running, 0) / 1e6 AS running_ms, ifnull(runnable, 0) / 1e6 AS runnable_ms,
   ifnull(blocked, 0) / 1e6 AS blocked_ms, ifnull(sleeping, 0) / 1e6 AS sleeping_ms,
   (dur - ifnull(running + runnable + blocked + sleeping, 0)) / 1e6 AS unknown_ms
-FROM summary JOIN names USING (name_id)
+FROM summary CROSS JOIN _string ON id = name_id
 WHERE EXISTS (SELECT * FROM _thread_state)
 ORDER BY dur DESC, name_id
 LIMIT ifnull(nullif(:limit, ''), 20);

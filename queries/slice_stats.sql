@@ -21,52 +21,45 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-tracks AS MATERIALIZED (
-  SELECT * FROM named_track
+tracks AS (
+  SELECT track_id FROM named_track
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
-names AS MATERIALIZED (
-  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
-  WHERE iif(:name <> '', text GLOB :name, TRUE)
+names AS (
+  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id WHERE iif(:name <> '', text GLOB :name, TRUE)
 ),
 -- With a filter, how many slices have each duration. With none this is empty, and a summary is read instead.
 durations AS MATERIALIZED (
   SELECT name_id, dur, count(*) AS n, sum(self_dur) AS self_dur FROM given CROSS JOIN _slice
   WHERE (by_time OR by_thread) AND ts >= since AND ts < until
-    AND (NOT by_thread OR +track_id IN (SELECT track_id FROM tracks))
-    AND iif(:name <> '', name_id IN (SELECT name_id FROM names), TRUE)
+    AND (NOT by_thread OR +track_id IN tracks)
+    AND iif(:name <> '', name_id IN names, TRUE)
   GROUP BY name_id, dur
 ),
-totals AS MATERIALIZED (
-  SELECT name_id, sum(n * (dur >= 0)) AS count, sum(n * max(dur, 0)) AS dur, ifnull(sum(self_dur), 0) AS self_dur,
-    sum(n * (dur < 0)) AS unfinished
-  FROM durations
-  GROUP BY name_id
-  ORDER BY 3 DESC, name_id
+largest AS (
+  SELECT name_id FROM durations GROUP BY name_id
+  ORDER BY sum(n * max(dur, 0)) DESC, name_id
   LIMIT ifnull(nullif(:limit, ''), 20)
 ),
 ranked AS (
-  SELECT name_id, dur, 100 * sum(n) OVER (PARTITION BY name_id ORDER BY dur ROWS UNBOUNDED PRECEDING) AS rank
+  SELECT *, 100 * sum(n * (dur >= 0)) OVER (PARTITION BY name_id ORDER BY dur ROWS UNBOUNDED PRECEDING) AS rank,
+    nullif(sum(n * (dur >= 0)) OVER (PARTITION BY name_id), 0) AS count
   FROM durations
-  WHERE dur >= 0 AND name_id IN (SELECT name_id FROM totals)
-),
-percentiles AS (
-  SELECT name_id, min(ranked.dur) FILTER (WHERE rank >= 50 * count) AS p50,
-    min(ranked.dur) FILTER (WHERE rank >= 90 * count) AS p90,
-    min(ranked.dur) FILTER (WHERE rank >= 99 * count) AS p99, max(ranked.dur) AS longest
-  FROM ranked JOIN totals USING (name_id)
-  GROUP BY name_id
+  WHERE name_id IN largest
 ),
 summary AS (
   SELECT name_id, count, dur, self_dur, p50, p90, p99, longest, unfinished FROM given CROSS JOIN _slice_summary
-  WHERE NOT (by_time OR by_thread)
+  WHERE NOT (by_time OR by_thread) AND name_id IN names
   UNION ALL
-  SELECT name_id, count, dur, self_dur, p50, p90, p99, longest, unfinished
-  FROM totals LEFT JOIN percentiles USING (name_id)
+  SELECT name_id, ifnull(count, 0), sum(n * max(dur, 0)), ifnull(sum(self_dur), 0),
+    min(dur) FILTER (WHERE rank >= 50 * count), min(dur) FILTER (WHERE rank >= 90 * count),
+    min(dur) FILTER (WHERE rank >= 99 * count), nullif(max(dur), -1), sum(n * (dur < 0))
+  FROM ranked
+  GROUP BY name_id
 )
-SELECT name, count, dur / 1e6 AS total_ms, self_dur / 1e6 AS self_ms,
+SELECT text AS name, count, dur / 1e6 AS total_ms, self_dur / 1e6 AS self_ms,
   p50 / 1e6 AS p50_ms, p90 / 1e6 AS p90_ms, p99 / 1e6 AS p99_ms, longest / 1e6 AS max_ms, unfinished
-FROM summary JOIN names USING (name_id)
+FROM summary CROSS JOIN _string ON id = name_id
 ORDER BY dur DESC, name_id
 LIMIT ifnull(nullif(:limit, ''), 20);

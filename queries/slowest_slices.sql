@@ -22,20 +22,19 @@ given AS MATERIALIZED (
     (CAST(:unfinished AS INTEGER) = 1) IS TRUE AS unfinished,
     (SELECT end_ts FROM trace_bounds) AS end_ts
 ),
-tracks AS MATERIALIZED (
-  SELECT * FROM named_track
+tracks AS (
+  SELECT track_id FROM named_track
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
-names AS MATERIALIZED (
-  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
-  WHERE iif(:name <> '', text GLOB :name, TRUE)
+names AS (
+  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id WHERE iif(:name <> '', text GLOB :name, TRUE)
 ),
 slowest AS (
   SELECT id, iif(unfinished, end_ts - ts, dur) AS length FROM given CROSS JOIN _slice
   WHERE (dur < 0) = unfinished AND ts >= since AND ts < until
-    AND (NOT by_thread OR +track_id IN (SELECT track_id FROM tracks))
-    AND iif(:name <> '', name_id IN (SELECT name_id FROM names), TRUE)
+    AND (NOT by_thread OR +track_id IN tracks)
+    AND iif(:name <> '', name_id IN names, TRUE)
   ORDER BY length DESC, +id
   LIMIT ifnull(nullif(:limit, ''), 20)
 )

@@ -16,11 +16,12 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
 names AS MATERIALIZED (
-  SELECT name_id, text AS name FROM _slice_summary JOIN _string ON id = name_id
+  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id
   WHERE text GLOB 'launchingActivity#*' OR text GLOB 'launching: *'
 ),
 marks AS MATERIALIZED (
-  SELECT id, ts, dur, name FROM _slice CROSS JOIN names USING (name_id) WHERE EXISTS (SELECT * FROM names)
+  SELECT s.id, ts, dur, text AS name FROM _slice s CROSS JOIN _string ON _string.id = name_id
+  WHERE EXISTS (SELECT * FROM names) AND name_id IN names
 ),
 -- The instant launchingActivity#N:completed-TYPE:PACKAGE describes the slice launchingActivity#N.
 completions AS (

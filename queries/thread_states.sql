@@ -20,15 +20,15 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 states AS (
   SELECT utid, state_id, sum(min(ts + dur, until) - max(ts, since)) AS dur FROM given CROSS JOIN _thread_state
   WHERE by_time AND dur >= 0 AND ts < until AND (ts >= since OR ts + dur > since)
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+    AND (NOT by_thread OR +utid IN threads)
   GROUP BY +utid, state_id
 ),
 times AS (
@@ -37,11 +37,12 @@ times AS (
   UNION ALL
   SELECT utid, sum(dur * (state = 'Running')), sum(dur * (state IN ('R', 'R+'))), sum(dur * (state GLOB 'D*')),
     sum(dur * (state NOT IN ('Running', 'R', 'R+') AND state NOT GLOB 'D*'))
-  FROM (SELECT utid, dur, ifnull(text, '') AS state FROM states JOIN _string ON id = state_id)
+  FROM (SELECT utid, dur, ifnull(text, '') AS state FROM states CROSS JOIN _string ON id = state_id)
   GROUP BY utid
 )
 SELECT process, pid, thread, tid,
   running / 1e6 AS running_ms, runnable / 1e6 AS runnable_ms, blocked / 1e6 AS blocked_ms, sleeping / 1e6 AS sleeping_ms
-FROM times JOIN threads USING (utid)
+FROM times CROSS JOIN named_thread USING (utid)
+WHERE +utid IN threads
 ORDER BY runnable DESC, utid
 LIMIT ifnull(nullif(:limit, ''), 20);

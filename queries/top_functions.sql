@@ -24,28 +24,32 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 -- With a filter, the samples that pass it. With none this is empty, and a summary is read instead.
-picked AS (
+picked AS NOT MATERIALIZED (
   SELECT callsite_id, weight FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread) AND event_id = event AND (NOT by_time OR ts >= since AND ts < until)
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  WHERE (by_time OR by_thread) AND +event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+    AND (NOT by_thread OR +utid IN threads)
 ),
 selves AS MATERIALIZED (
-  SELECT ifnull(node_id, 0) AS node_id, sum(weight) AS self, count(*) AS samples
-  FROM picked LEFT JOIN _callsite_node USING (callsite_id)
-  GROUP BY 1
+  SELECT ifnull((SELECT node_id FROM _callsite_node n WHERE n.callsite_id = picked.callsite_id), 0) AS node_id,
+    sum(weight) AS self, count(*) AS samples
+  FROM picked
+  GROUP BY callsite_id
 ),
--- A node's descendants follow it, so its total is a difference of two running sums.
+-- A node's descendants follow it, so its total is a difference of two running sums over all nodes.
 running AS (
-  SELECT id, descendants, ifnull(self, 0) AS self, ifnull(samples, 0) AS samples,
-    sum(ifnull(self, 0)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
-  FROM _call_node LEFT JOIN selves ON node_id = id
-  WHERE EXISTS (SELECT * FROM selves)
+  SELECT id, max(descendants) AS descendants, sum(self) AS self, sum(samples) AS samples,
+    sum(sum(self)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+  FROM (
+    SELECT node_id AS id, 0 AS descendants, self, samples FROM selves
+    UNION ALL
+    SELECT id, descendants, 0, 0 FROM _call_node WHERE EXISTS (SELECT * FROM selves))
+  GROUP BY id
 ),
 weights AS (
   SELECT node_id, self, total, samples FROM given CROSS JOIN _call_weight
@@ -62,7 +66,7 @@ SELECT name AS function, file,
   self, 100.0 * self / (SELECT sum(self) FROM functions) AS self_pct,
   total, 100.0 * total / (SELECT sum(self) FROM functions) AS total_pct,
   samples
-FROM functions JOIN function ON id = function_id
+FROM functions CROSS JOIN function ON id = function_id
 WHERE (self <> 0 OR total <> 0) AND iif(:function <> '', name GLOB :function, TRUE)
 ORDER BY iif(:by = 'total', total, self) DESC, total DESC, name, file
 LIMIT ifnull(nullif(:limit, ''), 20);

@@ -23,24 +23,24 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 weights AS MATERIALIZED (
   SELECT utid, weight, samples FROM given CROSS JOIN _thread_weight
-  WHERE NOT by_time AND event_id = event AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  WHERE NOT by_time AND +event_id = event AND (NOT by_thread OR +utid IN threads)
   UNION ALL
   SELECT utid, sum(weight), count(*) FROM given CROSS JOIN _sample
-  WHERE by_time AND event_id = event AND ts >= since AND ts < until
-    AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  WHERE by_time AND +event_id = event AND ts >= since AND ts < until
+    AND (NOT by_thread OR +utid IN threads)
   GROUP BY +utid
 )
 SELECT process, pid,
   iif(:by = 'process', NULL, thread) AS thread, iif(:by = 'process', NULL, tid) AS tid,
   sum(weight) AS weight, 100.0 * sum(weight) / (SELECT sum(weight) FROM weights) AS weight_pct, sum(samples) AS samples
-FROM weights LEFT JOIN threads USING (utid)
+FROM weights LEFT JOIN named_thread USING (utid)
 WHERE EXISTS (SELECT * FROM weights WHERE utid IS NOT NULL)
 GROUP BY iif(:by = 'process', upid, utid)
 HAVING sum(weight) <> 0

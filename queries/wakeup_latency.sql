@@ -19,8 +19,8 @@ given AS MATERIALIZED (
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
 ),
-threads AS MATERIALIZED (
-  SELECT * FROM named_thread
+threads AS (
+  SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
@@ -33,11 +33,11 @@ blocks AS (
 waits AS (
   SELECT id, ts, dur, utid, waker_utid
   FROM given CROSS JOIN blocks CROSS JOIN _thread_state ON id BETWEEN first_id AND last_id
-  WHERE ts >= since AND ts < until AND state_id = (SELECT id FROM _string WHERE text = 'R')
-    AND waker_utid IS NOT NULL AND dur >= 0 AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
+  WHERE ts >= since AND ts < until AND +state_id = (SELECT id FROM _string WHERE text = 'R')
+    AND waker_utid IS NOT NULL AND dur >= 0 AND (NOT by_thread OR +utid IN threads)
   ORDER BY dur DESC, id
   LIMIT ifnull(nullif(:limit, ''), 20)
 )
-SELECT ts, dur / 1e6 AS latency_ms, process, pid, thread, threads.tid, waker.name AS waker, waker.tid AS waker_tid
-FROM waits JOIN threads USING (utid) JOIN thread waker ON waker.utid = waker_utid
+SELECT ts, dur / 1e6 AS latency_ms, process, pid, thread, waiter.tid, waker.name AS waker, waker.tid AS waker_tid
+FROM waits CROSS JOIN named_thread waiter USING (utid) CROSS JOIN thread waker ON waker.utid = waker_utid
 ORDER BY dur DESC, waits.id;
