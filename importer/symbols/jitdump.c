@@ -2,12 +2,12 @@
 
 #include "base/checked.h"
 #include "base/cursor.h"
+#include "base/utf8.h"
 #include "model/jit.h"
 #include "model/stats.h"
 
 enum {
     FLAG_CYCLES = 1,
-    REPEATED_FILE = '\xff',
 
     /*
      * V8 fills the header's unused field so. It gives lines their addresses in the ELF file that `perf inject` would
@@ -16,6 +16,9 @@ enum {
     V8_LINE_BIAS = 0x40,
 };
 #define V8_PADDING 0xdeadbeefu
+
+/* In place of the file of the line before. */
+#define REPEATED_FILE STR("\xff")
 
 /* No more of a record is looked at. What a load has beyond its name is machine code. */
 #define MAX_LOAD_SIZE (64 * KIB)
@@ -44,10 +47,10 @@ struct dump {
     int64_t first_time; /* Of the first record that the clock failed on, or NONE. */
     struct map code_of_index;
 
-    /* The lines for the next load, with the text that they point into. */
-    uint64_t lines_address;
-    VEC(struct jit_line) lines;
+    /* The latest debug record, less its address; empty once a load has used it. */
+    uint64_t debug_address;
     struct buffer debug_info;
+    VEC(struct jit_line) lines;
 };
 
 static bool parse_header(struct str head, struct header *header)
@@ -89,6 +92,63 @@ static int64_t timestamp(struct dump *dump, uint64_t time)
     return saturating_add(dump->opened_ts, (int64_t)time - dump->first_time);
 }
 
+static bool is_text(struct str bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        if ((uint8_t)bytes.data[i] < ' ')
+            return false;
+    return utf8_is_valid(bytes);
+}
+
+/* The SCRIPT of V8's "FUNCTION SCRIPT:LINE:COLUMN", if it has this size; else STR_NULL. */
+static struct str script_in_name(struct str name, size_t size)
+{
+    for (int numbers = 0; numbers < 2; numbers++) {
+        const char *colon = name.size ? memrchr(name.data, ':', name.size) : NULL;
+        name.size = colon ? (size_t)(colon - name.data) : 0;
+    }
+    return name.size > size && name.data[name.size - size - 1] == ' ' ? str_drop(name, name.size - size) : STR_NULL;
+}
+
+/*
+ * The V8 of node 20 writes some file names out of memory that it has freed, so that they start with other bytes, NULs
+ * among them, but keep their size. Such a name runs up to the next address inside the code, or to the padding.
+ */
+static struct str read_v8_file(struct cursor *body, const struct jit_code *code)
+{
+    const char *start = body->at;
+    struct str file = cursor_cstr(body);
+    while (!body->failed) {
+        struct cursor ahead = *body;
+        uint64_t offset = cursor_u64(&ahead) - V8_LINE_BIAS - code->start;
+        if (offset <= code->size || (ahead.failed && !(cursor_left(body) && *body->at)))
+            break;
+        cursor_cstr(body);
+        file = str_of(start, (size_t)(body->at - start) - 1);
+    }
+    return is_text(file) || str_equal(file, REPEATED_FILE) ? file : script_in_name(code->name, file.size);
+}
+
+static bool read_lines(struct dump *dump, struct jit_code *code)
+{
+    struct cursor body = cursor_over(buffer_str(&dump->debug_info), dump->header.big_endian);
+    bool is_v8 = dump->header.padding == V8_PADDING;
+    struct str file = STR_NULL;
+    dump->debug_info.size = dump->lines.count = 0;
+    for (uint64_t count = cursor_u64(&body); count && !body.failed; count--) {
+        uint64_t offset = cursor_u64(&body) - (is_v8 ? V8_LINE_BIAS : 0) - code->start;
+        int32_t number = (int32_t)cursor_u32(&body);
+        cursor_u32(&body); /* The column. */
+        struct str name = is_v8 ? read_v8_file(&body, code) : cursor_cstr(&body);
+        file = str_equal(name, REPEATED_FILE) ? file : name;
+        if (!body.failed && offset <= UINT32_MAX)
+            VEC_PUSH(&dump->lines, (struct jit_line){(uint32_t)offset, number, file});
+    }
+    code->lines = dump->lines.items;
+    code->line_count = dump->lines.count;
+    return !body.failed;
+}
+
 static bool read_load(struct dump *dump, struct cursor *body, int64_t ts)
 {
     cursor_skip(body, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* The pid, the tid and a second address. */
@@ -99,14 +159,9 @@ static bool read_load(struct dump *dump, struct cursor *body, int64_t ts)
     if (body->failed)
         return false;
     code.name = str_until(cursor_rest(body), '\0');
-    if (dump->lines_address == code.start) {
-        code.lines = dump->lines.items;
-        code.line_count = dump->lines.count;
-    }
+    bool is_sound = !dump->debug_info.size || dump->debug_address != code.start || read_lines(dump, &code);
     map_set(&dump->code_of_index, index, jit_load(dump->model->jit, &code));
-    if (code.line_count)
-        dump->lines.count = 0;
-    return true;
+    return is_sound;
 }
 
 static bool read_move(struct dump *dump, struct cursor *body, int64_t ts)
@@ -120,25 +175,13 @@ static bool read_move(struct dump *dump, struct cursor *body, int64_t ts)
     return true;
 }
 
-static bool read_debug_info(struct dump *dump, struct cursor *record)
+/* Its lines are decoded with the load, which says how large the code is. */
+static bool read_debug_info(struct dump *dump, struct cursor *body)
 {
-    dump->debug_info.size = dump->lines.count = 0;
-    buffer_append(&dump->debug_info, cursor_rest(record));
-    struct cursor body = cursor_over(buffer_str(&dump->debug_info), record->big_endian);
-    dump->lines_address = cursor_u64(&body);
-    uint64_t base = dump->lines_address + (dump->header.padding == V8_PADDING ? V8_LINE_BIAS : 0);
-    struct str file = STR_NULL;
-    for (uint64_t count = cursor_u64(&body); count && !body.failed; count--) {
-        uint64_t offset = cursor_u64(&body) - base;
-        int32_t number = (int32_t)cursor_u32(&body);
-        cursor_u32(&body); /* The column. */
-        struct str name = cursor_cstr(&body);
-        if (name.size != 1 || name.data[0] != REPEATED_FILE)
-            file = name;
-        if (!body.failed && offset <= UINT32_MAX)
-            VEC_PUSH(&dump->lines, (struct jit_line){(uint32_t)offset, number, file});
-    }
-    return !body.failed;
+    dump->debug_address = cursor_u64(body);
+    dump->debug_info.size = 0;
+    buffer_append(&dump->debug_info, cursor_rest(body));
+    return !body->failed;
 }
 
 static bool read_record(struct dump *dump, struct str bytes)

@@ -95,6 +95,16 @@ class JitFiles(harness.TestCase):
                                         LEFT JOIN stack_profile_symbol USING (symbol_set_id) ORDER BY f.id"""),
                              [("f", "a.js", 3), ("f", "a.js", 4), ("f", "b.js", 9), ("g", None, None)])
 
+    def test_file_names_that_v8_wrote_from_freed_memory_are_restored_from_the_function(self):
+        script = b"/home/someone/app/main.js"
+        freed = b"Og\xd2\t\0\0\0\0N\x0c\xfb\x1dw\x92L\xff" + script[16:]
+        dump = Jitdump(7, is_v8=True).lines(100, CODE, (CODE + 0x40, 3, freed), (CODE + 0x44, 5, b"node:fs"),
+                                            (CODE + 0x48, 8, freed + b"x"), (CODE + 0x4c, 4, freed))
+        db = self.with_dump(dump.load(100, CODE, 16, f"JS:*f {script.decode()}:1:17"), *((200 + at, at) for at in (0, 4, 8, 12)))
+        self.assertEqual(db.rows("""SELECT source_file, line_number FROM stack_profile_frame f
+                                    LEFT JOIN stack_profile_symbol USING (symbol_set_id) ORDER BY f.id"""),
+                         [(script.decode(), 3), ("node:fs", 5), (None, None), (script.decode(), 4)])
+
     def test_on_another_clock_times_count_from_the_mapping_of_the_dump(self):
         dump = Jitdump(7).load(9000, CODE, 16, "old").load(9100, CODE, 16, "new")
         db = self.with_dump(dump, (129, 0), (130, 0), monotonic=False)
