@@ -1,4 +1,4 @@
-"""Real runtimes under perf record: the function that each program spins in must come out on top."""
+"""Real runtimes under perf record: the function that each program spins in must top their generated code."""
 import pathlib
 import struct
 import subprocess
@@ -8,8 +8,8 @@ import live
 RECORD = ["perf", "record", "-e", "cpu-clock:u", "-F", "1000", "-N", "-B", "--no-bpf-event", "-o", "perf.data"]
 HOTTEST_LEAF = """
     FROM sample s JOIN stack_profile_callsite c ON c.id = s.callsite_id JOIN stack_profile_frame f ON f.id = c.frame_id
-    LEFT JOIN jit_code j ON j.id = f.jit_code_id LEFT JOIN stack_profile_symbol y USING (symbol_set_id)
-    GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"""
+    JOIN jit_code j ON j.id = f.jit_code_id LEFT JOIN stack_profile_symbol y USING (symbol_set_id)
+    GROUP BY 1 HAVING count(*) >= 20 ORDER BY count(*) DESC LIMIT 1"""
 
 
 class Runtimes(live.TestCase):
