@@ -15,7 +15,7 @@ READ_FROM = re.compile(r"\b(?:FROM|JOIN) (\w+)")
 
 class Column(NamedTuple):
     name: str
-    type: str  # Empty where SQLite lets a view declare none.
+    type: str
     description: str
     references: str  # The table of its foreign key, if it has one.
 

@@ -14,8 +14,7 @@ Every database has all of these tables and views, even when they are empty. `.sc
 the same comments.
 
 - Times are nanoseconds on the trace's clock. A `dur` of -1 means that the thing never ended.
-- A column holds one type, or NULL. Text is valid UTF-8. The type is blank below where a view computes the value, as
-  SQLite then has no way to declare one.
+- A column holds one type, or NULL. Text is valid UTF-8.
 - Names that start with `_` are internal, and are not listed. The others are kept: format version 1 gains tables and
   columns, and loses none. `PRAGMA user_version` is the format version, and `PRAGMA application_id` is 0x74723273.
 """

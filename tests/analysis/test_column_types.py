@@ -5,8 +5,6 @@ import harness
 from project_tools import schema_comments
 from recordings import EACH_KIND, HOSTILE_NAMES, profile, slices
 
-# Each of these is computed from another table, which a generated column cannot be.
-UNDECLARED = {"args.display_value": "TEXT", "readable_sample.wall_time": "REAL", "readable_sample.address": "TEXT"}
 TRACE_SUFFIXES = (".pftrace", ".data", ".pb", ".pprof", ".aspt")
 
 
@@ -14,9 +12,7 @@ class ColumnTypesTest(harness.TestCase):
     relations = [relation for relation in schema_comments.read_relations() if relation.is_public()]
 
     def columns(self):
-        for relation in self.relations:
-            for column in relation.columns:
-                yield relation.name, column.name, UNDECLARED.get(f"{relation.name}.{column.name}", column.type)
+        return [(relation.name, column.name, column.type) for relation in self.relations for column in relation.columns]
 
     def recordings(self):
         yield from (record() for record in EACH_KIND.values())

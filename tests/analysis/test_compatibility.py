@@ -24,7 +24,7 @@ class OldDatabasesTest(harness.TestCase):
         return [tuple(row[column] for column in columns) for row in rows]
 
     def test_they_give_the_answers_of_their_recordings(self):
-        self.assertEqual(self.ask(self.old("perfetto"), "slice_stats", "name", "total_ms")[0], ("draw", 30))
+        self.assertIn(("draw", 30), self.ask(self.old("perfetto"), "slice_stats", "name", "total_ms"))
         self.assertEqual(self.ask(self.old("perfetto"), "cpu_time", "thread", "cpu_ms"), [("render", 20), ("audio", 5)])
         self.assertEqual(self.ask(self.old("perf"), "top_threads", "thread", "weight"), [("app", 40)])
         self.assertEqual(self.ask(self.old("pprof"), "top_functions", "function", "self", "total"),

@@ -61,7 +61,7 @@ class DashboardTest(harness.TestCase):
         form = self.fetch("/slice_stats")
         self.assertIn("Only slices whose name matches", form)
         self.assertEqual(re.findall(r'<input type="text" id="qp\d+" name="(\w+)"', form),
-                         ["from", "to", "name", "process", "pid", "thread", "tid", "limit"])
+                         ["from", "to", "process", "pid", "thread", "tid", "name", "limit"])
         table = self.fetch("/counter")
         self.assertIn("A value on a counter track", table)
         self.assertIn("when it was set", table)

@@ -8,6 +8,9 @@ import harness
 from project_tools import python_with
 from recordings import slices
 
+# Java's optimising compiler costs jobs this short more than it gives.
+ENVIRONMENT = {**os.environ, "TR2SQL": harness.TR2SQL, "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+
 READ_PARQUET = """
 import json, sys
 from pyspark.sql import SparkSession
@@ -27,13 +30,13 @@ class FleetTest(harness.TestCase):
     def fleet(self, *arguments, status=0):
         self.python = python_with("pyspark")
         run = subprocess.run([harness.ROOT / "fleet/run", *map(str, arguments)], cwd=self.folder, capture_output=True,
-                             text=True, env={**os.environ, "TR2SQL": harness.TR2SQL}, timeout=3 * harness.TIMEOUT)
+                             text=True, env=ENVIRONMENT, timeout=3 * harness.TIMEOUT)
         self.assertEqual(run.returncode, status, run.stderr)
         return run.stderr
 
     def parquet_tables(self):
         subprocess.run([self.python, "-c", READ_PARQUET, "tables.json", "out/result", "out/errors"], cwd=self.folder,
-                       env={**os.environ, "SPARK_LOCAL_IP": "127.0.0.1"}, check=True, capture_output=True)
+                       env={**ENVIRONMENT, "SPARK_LOCAL_IP": "127.0.0.1"}, check=True, capture_output=True)
         return json.loads((self.folder / "tables.json").read_text())
 
     def csv_table(self, name):

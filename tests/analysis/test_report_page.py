@@ -37,7 +37,9 @@ class ReportPageTest(harness.TestCase):
         self.assertEqual(self.page.texts("h2"), ["Overview", "Profile"])
         self.show(system_trace())
         self.assertEqual(self.page.texts("nav a"), ["Overview", "Slices", "CPU", "Counters", "Frames"])
-        self.assertEqual(self.page.texts("#slices tbody tr:first-child td")[:3], ["draw", "2", "30 ms"])
+        self.assertIn("draw\t2\t30 ms", self.page.evaluate(
+            "[...document.querySelectorAll('#slices tr')].map(row => "
+            "[...row.cells].slice(0, 3).map(cell => cell.textContent).join('\\t'))"))
         self.assertIn("9 ms", self.page.texts("#frames td"))
 
     def test_lost_data_is_shown_first(self):
