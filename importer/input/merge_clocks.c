@@ -5,6 +5,14 @@
 #include "base/checked.h"
 #include "input/merge.h"
 #include "model/clocks.h"
+#include "model/stats.h"
+
+/* Wall clocks of one boot are seldom set by more than this. */
+#define WALL_CLOCK_TOLERANCE_NS ((int64_t)60 * 1000000000)
+
+static const struct stat_kind stat_other_boot = {
+    "clocks_disagree", STAT_ERROR,
+    "inputs whose wall clock says that they are from another boot or machine, which --clock-offset can place", false};
 
 static clock_id clock_of(const struct merge_input *input)
 {
@@ -101,20 +109,33 @@ static void map_route(struct time_map *map, const struct route *route)
     VEC_FREE(&times.at);
 }
 
+static void check_same_boot(const struct merge_input *input, const struct route *route)
+{
+    int64_t ours = 0, theirs = 0;
+    if (!convert(route->first, route->from, CLOCK_ID_REALTIME, &ours) ||
+        !convert(route->target, route->to, CLOCK_ID_REALTIME, &theirs) ||
+        (uint64_t)wrapping_sub(MAX(ours, theirs), MIN(ours, theirs)) <= WALL_CLOCK_TOLERANCE_NS)
+        return;
+    input->input->model->trace_file = input->trace_file;
+    stats_count(input->input->model->stats, &stat_other_boot);
+}
+
 static struct error *relate(struct merge_input *input, const struct merge_input *base, struct merge_input *inputs,
                             size_t count)
 {
     struct route route = {
         .from = clock_of(input), .to = clock_of(base), .first = input->input->clocks, .target = base->input->clocks};
-    if (route.from == route.to && is_shared(route.from))
+    if (route.from == route.to && is_shared(route.from)) {
+        check_same_boot(input, &route);
         return NULL;
+    }
     if (route.from != route.to && find_route(&route, inputs, count)) {
         map_route(&input->input->time_map, &route);
         return NULL;
     }
-    return error_new("%s: nothing relates its clock to that of %s; record with `perf record -k mono`, or give "
-                     "--clock-offset %s=NS",
-                     input->name, base->name, input->name);
+    bool is_perf = route.from == CLOCK_ID_PERF || route.to == CLOCK_ID_PERF;
+    return error_new("%s: nothing relates its clock to that of %s; %sgive --clock-offset %s=NS", input->name, base->name,
+                     is_perf ? "record with `perf record -k mono`, or " : "", input->name);
 }
 
 struct error *merge_relate_clocks(struct merge_input *inputs, size_t count)

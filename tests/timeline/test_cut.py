@@ -1,0 +1,48 @@
+"""--from and --to: the rows are those of a full import that lie in the window or reach into it."""
+import harness
+import small_traces
+import workloads
+
+ARGS = "(SELECT group_concat(key || '=' || display_value) FROM args WHERE arg_set_id = x.arg_set_id)"
+TID = "(SELECT tid FROM thread WHERE utid = {})"
+OVERLAPS = "x.ts < :to AND (x.ts >= :from OR x.dur = -1 OR x.ts + x.dur > :from)"
+INSIDE = "x.ts >= :from AND x.ts < :to"
+
+SLICES = (f"SELECT x.ts, dur, self_dur, x.name, depth, {TID.format('track.utid')}, {ARGS} "
+          "FROM slice x JOIN track ON track.id = track_id", OVERLAPS)
+COUNTERS = (f"SELECT ts, value, dur, name, cpu, {TID.format('track.utid')} "
+            "FROM counter x JOIN track ON track.id = track_id", OVERLAPS)
+SCHED = f"SELECT ts, dur, cpu, {TID.format('x.utid')}, end_state FROM sched x", OVERLAPS
+STATES = f"SELECT ts, dur, state, {TID.format('x.utid')}, {TID.format('waker_utid')} FROM thread_state x", OVERLAPS
+RAW = f"SELECT ts, name, cpu, {ARGS} FROM ftrace_event x", INSIDE
+SAMPLES = "SELECT ts, tid, weight, file, address FROM readable_sample x", INSIDE
+
+
+class Cut(harness.TestCase):
+    def assert_window_agrees(self, pieces, *questions):
+        path = self.write(b"".join(pieces))
+        full = self.load(path)
+        (start, end), = full.rows("SELECT * FROM trace_bounds")
+        for first, last in ((0.4, 0.5), (0, 0.2), (0.7, 2)):
+            since, until = int((end - start) * first), int((end - start) * last)
+            cut = self.load("--from", f"{since}ns", "--to", f"{until}ns", path)
+            for select, condition in questions:
+                with self.subTest(select=select, window=(first, last)):
+                    expected = full.rows(f"{select} WHERE {condition}", {"from": start + since, "to": start + until})
+                    self.assertTrue(0 < len(expected) < len(full.rows(select)))
+                    self.assertEqual(sorted(cut.rows(select), key=repr), sorted(expected, key=repr))
+            self.assertEqual(cut.column("SELECT ts FROM slice ORDER BY id"), cut.column("SELECT ts FROM slice ORDER BY ts"))
+
+    def test_track_events(self):
+        self.assert_window_agrees(workloads.track_events(1200), SLICES, COUNTERS)
+
+    def test_scheduling(self):
+        self.assert_window_agrees(workloads.scheduling(8000), SLICES, COUNTERS, SCHED, STATES, RAW)
+
+    def test_samples(self):
+        self.assert_window_agrees(workloads.stack_samples(1000), SAMPLES)
+
+    def test_a_window_after_the_end_is_warned_of(self):
+        db = self.load("--from", "1s", small_traces.slices("a", "b"))
+        self.assertEqual(db.value("SELECT count(*) FROM slice"), 0)
+        self.assertIn("the trace ends before --from", db.stderr)
