@@ -34,8 +34,6 @@ file(GLOB cli_sources CONFIGURE_DEPENDS importer/cli/*.c)
 
 set(GENERATED ${PROJECT_BINARY_DIR}/generated)
 add_library(importer STATIC ${sources})
-# Otherwise a name of ours would replace the same name inside a shared library.
-set_target_properties(importer PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(importer PUBLIC importer)
 target_include_directories(importer SYSTEM PUBLIC ${GENERATED})
 target_link_libraries(importer PUBLIC PkgConfig::LIBRARIES ${IBERTY} Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -87,16 +87,16 @@ static inline struct str cursor_cstr(struct cursor *cursor)
     return str_take(cursor_bytes(cursor, text.size + 1), text.size);
 }
 
-#define CURSOR_DEFINE_READ(bits)                                       \
-    static inline uint##bits##_t cursor_u##bits(struct cursor *cursor) \
-    {                                                                  \
-        uint##bits##_t raw;                                            \
-        if (UNLIKELY(cursor_left(cursor) < sizeof raw)) {              \
-            cursor_fail(cursor);                                       \
-            return 0;                                                  \
-        }                                                              \
-        memcpy(&raw, cursor->at, sizeof raw);                          \
-        cursor->at += sizeof raw;                                      \
+#define CURSOR_DEFINE_READ(bits)                                             \
+    static inline uint##bits##_t cursor_u##bits(struct cursor *cursor)       \
+    {                                                                        \
+        uint##bits##_t raw;                                                  \
+        if (UNLIKELY(cursor_left(cursor) < sizeof raw)) {                    \
+            cursor_fail(cursor);                                             \
+            return 0;                                                        \
+        }                                                                    \
+        memcpy(&raw, cursor->at, sizeof raw);                                \
+        cursor->at += sizeof raw;                                            \
         return cursor->big_endian ? be##bits##toh(raw) : le##bits##toh(raw); \
     }
 

@@ -1,6 +1,6 @@
 /*
- * Remembers a number for each digest, in bounded memory. It grows to its limit, and from then on forgets the entries that
- * were used least lately. What it forgets follows from the calls alone, so equal runs give equal results.
+ * Remembers a number for each digest, in bounded memory. It grows to its limit, and from then on forgets the entries
+ * that were used least lately. What it forgets follows from the calls alone, so equal runs give equal results.
  */
 #pragma once
 

@@ -60,8 +60,8 @@ static inline void free_indirect(void *pointer)
 /* Returns `items` moved to a block of at least `needed` items, whose capacity it stores. */
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size) __attribute__((returns_nonnull));
 
-#define VEC_RESERVE(vec, needed)                                                                          \
-    (UNLIKELY((needed) > (vec)->capacity)                                                                 \
+#define VEC_RESERVE(vec, needed)                                                                         \
+    (UNLIKELY((needed) > (vec)->capacity)                                                                \
          ? (void)((vec)->items = vec_grow((vec)->items, &(vec)->capacity, needed, sizeof *(vec)->items)) \
          : (void)0)
 

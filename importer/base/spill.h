@@ -37,8 +37,8 @@ void spill_start_reading(struct spill *spill, size_t memory);
 bool spill_refill(struct spill *spill, struct spill_run *run, size_t size);
 
 /*
- * Takes the run's next `size` bytes, which last until its next are taken; NULL at its end. They are aligned to 8 bytes if
- * all that were taken before were multiples of that.
+ * Takes the run's next `size` bytes, which last until its next are taken; NULL at its end. They are aligned to 8 bytes
+ * if all that were taken before were multiples of that.
  */
 static inline const char *spill_take(struct spill *spill, struct spill_run *run, size_t size)
 {

@@ -17,7 +17,7 @@
 /* What the command line tells the formats. */
 struct format_options {
     bool no_ftrace_raw;
-    const char *ark_layout;       /* As given, or NULL to find it from the content. */
+    const char *ark_layout; /* As given, or NULL to find it from the content. */
 };
 
 /* It lasts, with all that it points to, until the reader is closed. */
@@ -27,9 +27,9 @@ struct format_input {
     struct jit_files *jit_files;
     const struct format_options *options;
     struct stream *stream;
-    const char *path;      /* Of the file, or of the directory whose `data` file this is; NULL for a pipe or a member. */
-    bool is_directory;     /* As `perf record --threads` writes. */
-    size_t memory;         /* What the reader may use to sort: its share of the workspace's. */
+    const char *path;  /* Of the file, or of the directory whose `data` file this is; NULL for a pipe or a member. */
+    bool is_directory; /* As `perf record --threads` writes. */
+    size_t memory;     /* What the reader may use to sort: its share of the workspace's. */
     struct clocks *clocks; /* This input's own. After `open` they must say all that the input does about its clock. */
     struct time_map time_map; /* From that clock to the timeline's. Set between `open` and `run`. */
 };
@@ -51,9 +51,9 @@ struct format {
     struct error *(*open)(const struct format_input *input, void **reader);
 
     /*
-     * Gives the model the events up to and including time `until` on the timeline, and sets `*next_ts` to the time of the
-     * first one left, or NONE at the end. It is called first with INT64_MIN, to learn when the input starts. A format
-     * without times gives everything at the first call.
+     * Gives the model the events up to and including time `until` on the timeline, and sets `*next_ts` to the time of
+     * the first one left, or NONE at the end. It is called first with INT64_MIN, to learn when the input starts. A
+     * format without times gives everything at the first call.
      */
     struct error *(*run)(void *reader, int64_t until, int64_t *next_ts);
 

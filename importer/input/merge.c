@@ -1,6 +1,7 @@
 #include "input/merge.h"
 
 #include "base/checked.h"
+#include "model/clocks.h"
 
 #include <time.h>
 
@@ -40,6 +41,18 @@ static int64_t turn_end(const int64_t *next_ts, size_t count, size_t turn)
     return until;
 }
 
+static int64_t to_timeline(void *input, int64_t ts)
+{
+    return format_time(input, ts);
+}
+
+static void write_snapshots(struct merge_input *inputs, size_t count)
+{
+    int64_t next_id = 0;
+    for (struct merge_input *each = inputs; each < inputs + count; each++)
+        clocks_write(each->input->clocks, each->input->model->store, to_timeline, each->input, &next_id);
+}
+
 struct error *merge_run(struct merge_input *inputs, size_t count, void (*tick)(void *state), void *state)
 {
     AUTO_FREE int64_t *next_ts = xcalloc(count, sizeof *next_ts);
@@ -59,5 +72,6 @@ struct error *merge_run(struct merge_input *inputs, size_t count, void (*tick)(v
             stride = now() - started < TURN_NS ? saturating_add(stride, stride) : stride / 4 + 1;
         tick(state);
     }
+    write_snapshots(inputs, count);
     return NULL;
 }

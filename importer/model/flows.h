@@ -1,4 +1,5 @@
-/* Arrows between slices. A flow id stands for the slice that last carried it. NO_SLICE is ignored wherever it is given. */
+/* Arrows between slices. A flow id stands for the slice that last carried it. NO_SLICE is ignored wherever it is given.
+ */
 #pragma once
 
 #include "model/slices.h"

@@ -1,6 +1,7 @@
 /*
- * Tracks whose slices may overlap without nesting. Such a logical track is a group of lanes, each a real track. A cookie
- * names one of the things that go on at once: it keeps the lane that last had it, else takes the first with nothing open.
+ * Tracks whose slices may overlap without nesting. Such a logical track is a group of lanes, each a real track. A
+ * cookie names one of the things that go on at once: it keeps the lane that last had it, else takes the first with
+ * nothing open.
  */
 #pragma once
 

@@ -27,9 +27,17 @@ struct sample {
     row_id arg_set;
 };
 
-#define SAMPLE(...)                                                                                        \
-    ((struct sample){.ts = NONE, .utid = NONE, .callsite = NONE, .session = NONE, .weight = 1, .cpu = NONE, \
-                     .process_priority = NONE, .mode = CPU_MODE_NOT_RECORDED, .arg_set = NONE, __VA_ARGS__})
+#define SAMPLE(...)                                 \
+    ((struct sample){.ts = NONE,                    \
+                     .utid = NONE,                  \
+                     .callsite = NONE,              \
+                     .session = NONE,               \
+                     .weight = 1,                   \
+                     .cpu = NONE,                   \
+                     .process_priority = NONE,      \
+                     .mode = CPU_MODE_NOT_RECORDED, \
+                     .arg_set = NONE,               \
+                     __VA_ARGS__})
 
 struct samples *samples_create(struct model *model);
 void samples_finish(struct samples *samples);

@@ -8,6 +8,8 @@
 static struct error *failure(sqlite3 *db)
 {
     int code = sqlite3_errcode(db), cause = sqlite3_system_errno(db);
+    if (!cause && code == SQLITE_IOERR)
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     if (code == SQLITE_NOMEM)
         out_of_memory();
     if (cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN))

@@ -23,7 +23,9 @@ struct column {
     size_t offset; /* In the row's struct. */
 };
 
-enum { INDEX_MAX_COLUMNS = 3 };
+enum {
+    INDEX_MAX_COLUMNS = 3
+};
 
 /* Indexes are on integer columns that never change. A partial one leaves out rows whose first column is NULL. */
 struct table_index {
@@ -40,7 +42,7 @@ struct table {
     const struct column *columns;
     size_t column_count;
     bool has_id_column; /* The first column is an INTEGER PRIMARY KEY. */
-    size_t key_count;   /* Not 0 for a WITHOUT ROWID table: its first columns are the key, and rows come in its order. */
+    size_t key_count; /* Not 0 for a WITHOUT ROWID table: its first columns are the key, and rows come in its order. */
     const struct table_index *indexes;
     size_t index_count;
     bool has_text;
