@@ -112,6 +112,20 @@ class ArgsTest(harness.TestCase):
         self.assertEqual(args, {"chrome_histogram_sample.name_hash": 77, "chrome_histogram_sample.name": "Load.Time"})
         self.assertEqual(self.db.column("SELECT name FROM slice"), ["Sample"])
 
+    def test_a_mojo_method_is_named_by_symbols_that_come_later(self):
+        interned = '''interned_data { build_ids { iid: 1 str: "id" } mapping_paths { iid: 1 str: "chrome" }
+            mappings { iid: 1 build_id: 1 path_string_ids: 1 }
+            unsymbolized_source_locations { iid: 1 mapping_id: 1 rel_pc: 64 } }'''
+        symbols = packet('''module_symbols { path: "/chrome" build_id: "id" address_symbols { address: 64
+            lines { function_name: "net::mojom::Socket::Close_Sym::IPCStableHash()" } } }''')
+        for own, after, expected in [
+                ("", symbols, {"mojo_method_name": "net::mojom::Socket::Close", "mojo_interface_tag": "net.mojom.Socket"}),
+                ('mojo_interface_tag: "own"', symbols, {"mojo_method_name": "net::mojom::Socket::Close", "mojo_interface_tag": "own"}),
+                ("", "", {"mojo_interface_method.native_symbol.mapping_id": 0, "mojo_interface_method.native_symbol.rel_pc": 64})]:
+            call = instant(1, "a", f"chrome_mojo_event_info {{ {own} mojo_interface_method_iid: 1 }}")
+            self.assertEqual(self.args(clear(interned), call, after),
+                             {f"chrome_mojo_event_info.{key}": value for key, value in expected.items()})
+
     def test_an_extension_is_decoded_by_the_types_in_the_trace(self):
         order = (field(1, varint(1) + varint(2)) + field(1, 1) + field(2, 5) + field(3, b"hi") + field(3, b"\xff\0\xfe!")
                  + field(4, struct.pack("<2f", 0.5, 2)) + field(5, field(5, b"")) + field(6, 5) + field(7, 13) + field(60, 1))

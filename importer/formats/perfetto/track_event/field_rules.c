@@ -9,11 +9,6 @@ enum { TASK_POSTED_FROM = 1 };
 enum { LOG_LOCATION = 1, LOG_BODY = 2, LOG_PRIORITY = 3 };
 enum { ANDROID_PROCESS_UID = 1, ANDROID_PROCESS_PID = 2, ANDROID_PROCESS_NAME = 3 };
 
-static arg_key child(struct flattener *flattener, arg_key parent, const char *name)
-{
-    return args_child_named(flattener->args, parent, strings_constant(flattener->model->strings, name));
-}
-
 /* Paths from Windows get the slashes that others have. */
 static int64_t path_text(struct flattener *flattener, struct str path)
 {
@@ -33,7 +28,7 @@ static int64_t function_text(struct flattener *flattener, const struct fields *l
 
 static void add_function(struct flattener *flattener, arg_key key, int64_t text)
 {
-    args_add(&flattener->list, child(flattener, key, "function_name"), text == NONE ? ARG_NULL : ARG_STRING, text == NONE ? 0 : text);
+    args_add(&flattener->list, flattener_key(flattener, key, "function_name"), text == NONE ? ARG_NULL : ARG_STRING, text == NONE ? 0 : text);
 }
 
 /* Adds all but the line, and leaves the location's fields for that. */
@@ -47,7 +42,7 @@ static bool add_location(struct flattener *flattener, arg_key key, uint64_t iid,
         entry->cached = path_text(flattener, fields_bytes(location, LOCATION_FILE));
         entry->cached_for = function_text(flattener, location);
     }
-    args_add(&flattener->list, child(flattener, key, "file_name"), ARG_STRING, entry->cached);
+    args_add(&flattener->list, flattener_key(flattener, key, "file_name"), ARG_STRING, entry->cached);
     add_function(flattener, key, entry->cached_for);
     return true;
 }
@@ -57,7 +52,7 @@ static void add_named_location(struct flattener *flattener, const char *name, ui
     arg_key key = args_constant_key(flattener->args, name);
     struct fields location;
     if (add_location(flattener, key, iid, &location))
-        args_add_uint(&flattener->list, child(flattener, key, "line_number"), (uint32_t)fields_uint(&location, LOCATION_LINE));
+        args_add_uint(&flattener->list, flattener_key(flattener, key, "line_number"), (uint32_t)fields_uint(&location, LOCATION_LINE));
 }
 
 static bool on_location(struct flattener *flattener, UNUSED arg_key parent, const struct field_rule *rule,
@@ -83,7 +78,7 @@ static bool on_location_in_place(struct flattener *flattener, arg_key parent, UN
     if (!add_location(flattener, parent, field->value, &location))
         return false;
     if (fields_has(&location, LOCATION_LINE))
-        args_add_int(&flattener->list, child(flattener, parent, "line_number"), (uint32_t)fields_uint(&location, LOCATION_LINE));
+        args_add_int(&flattener->list, flattener_key(flattener, parent, "line_number"), (uint32_t)fields_uint(&location, LOCATION_LINE));
     return true;
 }
 
@@ -93,9 +88,9 @@ static struct str add_log_location(struct flattener *flattener, arg_key key, con
     struct fields location;
     fields_split(&location, entry->message);
     uint32_t line = (uint32_t)fields_uint(&location, LOCATION_LINE);
-    args_add_text(flattener->args, &flattener->list, child(flattener, key, "file_name"), entry->text);
+    args_add_text(flattener->args, &flattener->list, flattener_key(flattener, key, "file_name"), entry->text);
     add_function(flattener, key, function_text(flattener, &location));
-    args_add_int(&flattener->list, child(flattener, key, "line_number"), line);
+    args_add_int(&flattener->list, flattener_key(flattener, key, "line_number"), line);
     flattener->text.size = 0;
     buffer_append(&flattener->text, entry->text);
     buffer_printf(&flattener->text, ":%u", line);
@@ -111,7 +106,7 @@ static bool on_log_message(struct flattener *flattener, UNUSED arg_key parent, c
     if (!body || flattener->utid == NONE)
         return !flattener_fail(flattener);
     arg_key key = args_constant_key(flattener->args, rule->name);
-    args_add_text(flattener->args, &flattener->list, child(flattener, key, "message"), body->text);
+    args_add_text(flattener->args, &flattener->list, flattener_key(flattener, key, "message"), body->text);
 
     struct str tag = STR_NULL;
     if (fields_has(&log, LOG_LOCATION)) {
@@ -134,7 +129,7 @@ static bool in_place_of_iid(struct flattener *flattener, arg_key parent, const s
 {
     int64_t text = flattener_interned_text(flattener, (enum interned_kind)rule->kind, field->value);
     if (text != NONE)
-        args_add(&flattener->list, child(flattener, parent, rule->name), ARG_STRING, text);
+        args_add(&flattener->list, flattener_key(flattener, parent, rule->name), ARG_STRING, text);
     return text != NONE;
 }
 
@@ -150,7 +145,7 @@ static bool beside_hash(struct flattener *flattener, arg_key parent, const struc
 {
     string_id name = translate(flattener->translations, (enum translation)rule->kind, field->value, STRING_NULL);
     if (name)
-        args_add_string(flattener->args, &flattener->list, child(flattener, parent, rule->name), name);
+        args_add_string(flattener->args, &flattener->list, flattener_key(flattener, parent, rule->name), name);
     return false;
 }
 
@@ -197,6 +192,7 @@ static const struct field_rule rules[] = {
     {PERFETTO "ChromeHistogramSample", 1, beside_hash, "name", TRANSLATE_HISTOGRAM},
     {PERFETTO "ChromeHistogramSample", 4, beside_iid, "name", INTERNED_HISTOGRAM_NAME},
     {PERFETTO "ChromeMemoryPressureNotification", 2, on_location_in_place, NULL, 0},
+    {PERFETTO "ChromeMojoEventInfo", 4, mojo_method_rule, NULL, 0},
     {PERFETTO "ChromeUserEvent", 2, beside_hash, "action", TRANSLATE_USER_ACTION},
     {"com.android.internal.AndroidJobSchedulerJob", 21, in_place_of_iid, "job_name", INTERNED_JOB_NAME},
 };

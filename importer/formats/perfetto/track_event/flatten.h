@@ -4,7 +4,7 @@
  *     annotations.c   debug annotations, which describe themselves
  *     json.c          those whose value is JSON text
  *     typed.c         messages of the types in types.h
- *     field_rules.c   the fields of those that mean more than their value
+ *     field_rules.c   the fields of those that mean more than their value, one of which is in mojo.c
  *
  * A function that returns a bool says whether it gave an element of an array something, without which that takes no index.
  */
@@ -49,6 +49,12 @@ struct flattener {
     bool has_failed; /* The rest of the outermost value is to be left out. */
     struct buffer text;
 };
+
+/* PARENT.NAME, for a name that is a constant. */
+static inline arg_key flattener_key(struct flattener *flattener, arg_key parent, const char *name)
+{
+    return args_child_named(flattener->args, parent, strings_constant(flattener->model->strings, name));
+}
 
 /* annotations.c */
 
@@ -108,3 +114,7 @@ void field_rules_install(struct types *types);
 
 /* Whether a field of TrackEvent says something of a process, and so must be read even if its args are not wanted. */
 bool field_describes_process(uint32_t number);
+
+/* mojo.c */
+
+bool mojo_method_rule(struct flattener *flattener, arg_key parent, const struct field_rule *rule, const struct wire_field *field);
