@@ -35,6 +35,9 @@ class Containers(PerfTest):
                     self.check_whole(self.load(data))
                     self.check_whole(self.load("-", input=data))
 
+    def test_a_pipe_may_have_its_features_before_its_events(self):
+        self.check_whole(self.load(small_run().pipe(events_last=True)))
+
     def test_a_32_bit_big_endian_writer_has_its_own_feature_bitmap(self):
         self.check_whole(self.load(small_run(big_endian=True).file(long_bits=32)))
 

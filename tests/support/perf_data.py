@@ -245,15 +245,17 @@ class Recording:
             at += len(body)
         return b"".join(parts + bodies)
 
-    def pipe(self):
+    def pipe(self, events_last=False):
         records, self.records = self.records, []
         for index, event in enumerate(self.events):
             self.record(64, self.attr(event) + self.words(self.id(index)))
+        events = self.take()
         for number, body in sorted(self.features.items()):
             if number == 1:
                 self.record(66, self.pack("I", len(body)))
                 self.records.append(body)
             else:
                 self.record(80, self.words(number) + body)
-        preamble, self.records = self.take(), records
+        features, self.records = self.take(), records
+        preamble = features + events if events_last else events + features
         return self.magic() + self.words(16) + preamble + b"".join(records)

@@ -66,6 +66,10 @@ static void read_command_line(struct perf_reader *reader, struct cursor *body)
 static void read_event_names(struct perf_reader *reader, struct cursor *body)
 {
     struct perf_events *events = &reader->events;
+    if (!events->list.count) {
+        buffer_append(&reader->facts.early_event_names, cursor_rest(body));
+        return;
+    }
     uint32_t count = cursor_u32(body);
     uint32_t attr_size = cursor_u32(body);
     for (uint32_t i = 0; i < count && !body->failed; i++) {
@@ -234,8 +238,9 @@ bool perf_jit_time(void *state, uint64_t time, bool is_cycles, int64_t *ts)
     return true;
 }
 
-void perf_select_clock(struct perf_reader *reader)
+void perf_facts_start(struct perf_reader *reader)
 {
+    perf_read_feature(reader, FEATURE_EVENT_NAMES, perf_cursor(reader, buffer_str(&reader->facts.early_event_names)));
     const struct perf_event *event = reader->events.list.items[0];
     clock_id clock = perf_event_has(event, ATTR_USE_CLOCKID) ? clock_of(event->clock) : CLOCK_ID_PERF;
     clocks_select(reader->input->clocks, clock);
@@ -283,6 +288,7 @@ void perf_facts_finish(struct perf_reader *reader)
 
 void perf_facts_free(struct perf_facts *facts)
 {
+    buffer_free(&facts->early_event_names);
     buffer_free(&facts->hybrid_cpus);
     buffer_free(&facts->initial_maps);
 }

@@ -10,6 +10,7 @@ struct side_record;
 struct perf_facts {
     struct str architecture, command_line, cpu_model;
     uint32_t cpu_count;
+    struct buffer early_event_names; /* The feature, if a pipe had it before the events. */
     struct buffer hybrid_cpus;  /* The feature as it is. */
     struct buffer initial_maps; /* simpleperf's records of what was mapped at the start. */
 
@@ -28,8 +29,8 @@ struct perf_facts {
 bool perf_wants_feature(struct perf_reader *reader, uint64_t number);
 void perf_read_feature(struct perf_reader *reader, uint64_t number, struct cursor body);
 
-/* Tells the input's clocks which one the times are on. Call it once the first event is known. */
-void perf_select_clock(struct perf_reader *reader);
+/* Call it once the events are known: it names them, and tells the input's clocks which one the times are on. */
+void perf_facts_start(struct perf_reader *reader);
 
 /* As jit_clock.to_ts, for a reader. */
 bool perf_jit_time(void *reader, uint64_t time, bool is_cycles, int64_t *ts);

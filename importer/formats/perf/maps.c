@@ -145,9 +145,12 @@ static void map_in_process(struct perf_reader *reader, int64_t ts, const struct 
         region.offset = 0;
     address_spaces_map(reader->model->address_spaces, upid, ts, region);
 
-    if (region.is_executable && file->may_hold_jit_code)
+    /* The other recorders run on a device, whose processes have left nothing on this machine. */
+    if (!region.is_executable || reader->dialect != DIALECT_PERF)
+        return;
+    if (file->may_hold_jit_code)
         jit_files_see_anonymous_code(reader->input->jit_files, upid, mmap->pid);
-    else if (region.is_executable)
+    else
         jit_files_see_mapping(reader->input->jit_files, upid, ts, file->path);
 }
 

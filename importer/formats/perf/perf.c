@@ -189,7 +189,7 @@ static struct error *perf_open(const struct format_input *input, void **state)
     if (!reader->events.list.count)
         return error_new("the recording ends before it describes any event");
     import->is_sorted = perf_event_has(reader->events.list.items[0], ATTR_SAMPLE_ID_ALL);
-    perf_select_clock(reader);
+    perf_facts_start(reader);
     return NULL;
 }
 

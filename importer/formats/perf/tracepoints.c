@@ -1,11 +1,15 @@
 #include "formats/perf/tracepoints.h"
 
 #include "formats/perf/reader.h"
+#include "model/stats.h"
 
 #include <event-parse.h>
 
 #define TRACING_MAGIC STR("\x17\x08\x44tracing")
 #define MAX_LAYOUT_SIZE (64 * KIB)
+
+static const struct stat_kind cut_array = {"perf_tracepoint_arrays_cut", STAT_NOTICE,
+                                           "arrays in tracepoints that were too long to keep whole", false};
 
 /* An old file has the layout of every tracepoint, so each is parsed only when an event needs it. */
 struct tracepoint_layout {
@@ -172,6 +176,8 @@ static void add_arg(struct perf_reader *reader, const struct tracepoint_field *f
         for (uint32_t i = 0; i < TRACEPOINT_MAX_ELEMENTS && cursor_left(&value) >= field->element_size; i++)
             args_add(&tracepoints->args, args_element(args, field->key, i), type,
                      read_number(&value, field->element_size, field->is_signed));
+        if (cursor_left(&value) >= field->element_size)
+            stats_count(reader->model->stats, &cut_array);
         break;
     case FIELD_BYTES:
         tracepoints->text.size = 0;
