@@ -4,7 +4,12 @@
  */
 #include "base/ranges.h"
 
-enum side { LEFT, RIGHT };
+#include <assert.h>
+
+enum side {
+    LEFT,
+    RIGHT
+};
 
 struct ranges_node {
     struct ranges_node *child[2];
@@ -36,6 +41,7 @@ static void release(struct ranges_node *node)
 
 static struct ranges_node *unshare(struct ranges_node *node)
 {
+    assert(node);
     if (node->references == 1)
         return node;
     node->references--;
@@ -71,6 +77,7 @@ static struct ranges_node *attach(struct ranges_node *node, enum side side, stru
         return measure(node);
     enum side heavy = tilt > 0;
     struct ranges_node *below = node->child[heavy];
+    assert(below);
     if (height_of(below->child[!heavy]) > height_of(below->child[heavy]))
         node->child[heavy] = rotate(unshare(below), !heavy);
     return rotate(node, heavy);

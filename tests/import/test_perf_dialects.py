@@ -57,8 +57,8 @@ class SimpleperfFiles(PerfTest):
         r.sample(100, 10, [TEXT], identifier=555)
         db = self.load(r.file())
         self.assertEqual(db.rows(EVENTS), [("raw-x", 1)])
-        self.assertEqual([self.metadata(db, name) for name in ("perf_recorder", "android_version", "simpleperf_app_type")],
-                         ["simpleperf", "14", "debuggable"])
+        names = "perf_recorder", "android_version", "simpleperf_app_type"
+        self.assertEqual([self.metadata(db, name) for name in names], ["simpleperf", "14", "debuggable"])
 
     def test_long_records_are_joined_even_inside_compression(self):
         r = Simpleperf()

@@ -117,8 +117,9 @@ class Containers(PerfTest):
         r.side_record(13, r.words(9), 220, 10, misc=1 << 15)
         r.side_record(5, r.words(230, 100, 100), 230, 10)
         db = self.load(r.file())
-        self.assertEqual(db.rows("SELECT name, idx, value FROM stats WHERE severity = 'data_loss' AND value ORDER BY 1"),
-                         [("perf_cpu_lost_records", 3, 12), ("perf_samples_lost", None, 5), ("perf_throttled", None, 1)])
+        self.assertEqual(
+            db.rows("SELECT name, idx, value FROM stats WHERE severity = 'data_loss' AND value ORDER BY 1"),
+            [("perf_cpu_lost_records", 3, 12), ("perf_samples_lost", None, 5), ("perf_throttled", None, 1)])
         self.assertIn("perf_throttled", db.stderr)
 
 

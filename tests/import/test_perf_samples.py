@@ -77,7 +77,7 @@ class Fields(PerfTest):
                 (0, 1, "[kernel.kallsyms]", 1, 300), (1, 2, "/opt/app", 0, None), (2, 0, "[unknown]", None, None)])
 
     def test_a_data_address_gets_its_mapping_and_variable(self):
-        # In this program `items` has 32,000 bytes of .bss, which starts in the page at address 0x4000 and offset 0x3000.
+        # `items` is 32,000 bytes of .bss, which starts in the page at address 0x4000 and offset 0x3000.
         r = running(Event(fields=USUAL_FIELDS + " addr weight_struct data_src"))
         program = str(TESTDATA / "perf/primes")
         r.mmap(110, 10, LIBRARY + 0x4000, PAGE, program, offset=0x3000, protection=3)
@@ -93,7 +93,8 @@ class Fields(PerfTest):
 class Stacks(PerfTest):
     def test_the_marker_and_not_the_address_chooses_the_address_space(self):
         r = running()
-        r.sample(200, 10, [TEXT], mode="hypervisor", chain=[pd.IN_HYPERVISOR, TEXT, pd.IN_KERNEL, TEXT, pd.IN_USER, TEXT])
+        r.sample(200, 10, [TEXT], mode="hypervisor",
+                 chain=[pd.IN_HYPERVISOR, TEXT, pd.IN_KERNEL, TEXT, pd.IN_USER, TEXT])
         r.sample(300, 10, [TEXT], mode="guest_user", chain=[])
         db = self.load("--no-symbols", r.file())
         self.assertEqual(self.stacks(db), ["[hypervisor]+400000 [kernel.kallsyms]+400000 app+0", "[guest]+400000"])
@@ -102,8 +103,8 @@ class Stacks(PerfTest):
     def test_only_callers_are_return_addresses(self):
         r = running()
         r.sample(200, 10, [KERNEL_TEXT + 1, KERNEL_TEXT + 2, TEXT + 3, TEXT + 4])
-        self.assertEqual(self.load(r.file()).column("SELECT is_return_address FROM stack_profile_frame ORDER BY rel_pc"),
-                         [0, 1, 0, 1])
+        db = self.load(r.file())
+        self.assertEqual(db.column("SELECT is_return_address FROM stack_profile_frame ORDER BY rel_pc"), [0, 1, 0, 1])
 
     def test_a_repeated_stack_follows_the_mappings_that_changed(self):
         r = running()
@@ -194,7 +195,8 @@ class Tasks(PerfTest):
         r.comm(300, 10, "worker", tid=11)
         db = self.load(r.file())
         self.assertEqual(db.rows("""SELECT tid, ts, n.name FROM thread_name n JOIN thread USING (utid)
-                                    WHERE tid ORDER BY ts"""), [(10, 100, "app"), (11, 200, "app"), (11, 300, "worker")])
+                                    WHERE tid ORDER BY ts"""),
+                         [(10, 100, "app"), (11, 200, "app"), (11, 300, "worker")])
         self.assertEqual(db.value("SELECT name FROM process WHERE pid = 10"), "app")
 
     def test_memory_lasts_until_the_last_thread_exits(self):

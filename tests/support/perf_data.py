@@ -235,8 +235,8 @@ class Recording:
         present = sum(1 << number for number in self.features)
         bitmap = b"".join(self.pack("Q" if long_bits == 64 else "I", present >> at & (1 << long_bits) - 1)
                           for at in range(0, 256, long_bits))
-        parts = [self.magic(), self.words(104, 144, 104, 144 * count, data_at, 0 if killed else len(data), 0, 0), bitmap,
-                 *(self.attr(event) + self.words(ids_at + 8 * n, 8) for n, event in enumerate(self.events)),
+        parts = [self.magic(), self.words(104, 144, 104, 144 * count, data_at, 0 if killed else len(data), 0, 0),
+                 bitmap, *(self.attr(event) + self.words(ids_at + 8 * n, 8) for n, event in enumerate(self.events)),
                  self.words(*map(self.id, range(count))), data]
         bodies = [] if killed else [body for _, body in sorted(self.features.items())]
         at = data_at + len(data) + 16 * len(bodies)

@@ -5,9 +5,9 @@
 
 #define SECOND INT64_C(1000000000)
 
-#define ROWS                                                                                \
-    "SELECT pid, m.name, p.start, p.end, file_offset, p.start_ts, p.end_ts "                \
-    "FROM process_mapping p JOIN stack_profile_mapping m ON m.id = mapping_id "             \
+#define ROWS                                                                    \
+    "SELECT pid, m.name, p.start, p.end, file_offset, p.start_ts, p.end_ts "    \
+    "FROM process_mapping p JOIN stack_profile_mapping m ON m.id = mapping_id " \
     "LEFT JOIN process USING (upid) ORDER BY p.start_ts, p.start"
 
 static struct region region(struct model *model, const char *name, uint64_t start, uint64_t end)
@@ -33,8 +33,9 @@ static void a_split_mapping_ends_and_both_sides_get_rows(void **state)
     row_id upid = threads_process(scratch->model->threads, 7);
     map(scratch->model, upid, 1, "whole", 100, 200);
     map(scratch->model, upid, 2, "middle", 120, 150);
-    assert_rows(scratch, ROWS,
-                "7|whole|100|200|0|1|2; 7|whole|100|120|0|2|NULL; 7|middle|120|150|0|2|NULL; 7|whole|150|200|50|2|NULL");
+    assert_rows(
+        scratch, ROWS,
+        "7|whole|100|200|0|1|2; 7|whole|100|120|0|2|NULL; 7|middle|120|150|0|2|NULL; 7|whole|150|200|50|2|NULL");
 }
 
 static void a_fork_shares_the_past_but_not_the_future_and_copies_no_rows(void **state)

@@ -110,13 +110,13 @@ void perf_deferred_release(struct perf_reader *reader, row_id utid)
 
 void perf_deferred_release_all(struct perf_reader *reader)
 {
-    VEC_FOR_EACH(list, &reader->deferred.by_utid)
+    VEC_FOR_EACH (list, &reader->deferred.by_utid)
         complete(reader, list, STR_NULL);
 }
 
 void perf_deferred_free(struct perf_deferred *deferred)
 {
-    VEC_FOR_EACH(list, &deferred->by_utid) {
+    VEC_FOR_EACH (list, &deferred->by_utid) {
         while (list->first) {
             struct waiting *waiting = list->first;
             list->first = waiting->next;

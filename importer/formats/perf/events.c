@@ -28,8 +28,8 @@ struct perf_event *perf_events_add(struct perf_events *events, struct cursor att
     event->fields = cursor_u64(&attr);
     event->read_format = cursor_u64(&attr);
     event->flags = attr.big_endian ? reverse_bits(cursor_u64(&attr)) : cursor_u64(&attr);
-    cursor_skip(&attr, offsetof(struct perf_event_attr, branch_sample_type) -
-                           offsetof(struct perf_event_attr, wakeup_events));
+    cursor_skip(&attr,
+                offsetof(struct perf_event_attr, branch_sample_type) - offsetof(struct perf_event_attr, wakeup_events));
     event->branch_format = cursor_u64(&attr);
     event->user_registers = cursor_u64(&attr);
     cursor_u32(&attr); /* sample_stack_user */
@@ -99,8 +99,9 @@ static const char *const hardware_names[] = {
 };
 
 static const char *const software_names[] = {
-    "cpu-clock",    "task-clock",       "page-faults",      "context-switches", "cpu-migrations", "minor-faults",
-    "major-faults", "alignment-faults", "emulation-faults", "dummy",            "bpf-output",     "cgroup-switches",
+    "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+    "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+    "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
 };
 
 static const char *const cache_names[] = {"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"};

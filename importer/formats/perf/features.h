@@ -11,13 +11,17 @@ struct perf_facts {
     struct str architecture, command_line, cpu_model;
     uint32_t cpu_count;
     struct buffer early_event_names; /* The feature, if a pipe had it before the events. */
-    struct buffer hybrid_cpus;  /* The feature as it is. */
-    struct buffer initial_maps; /* simpleperf's records of what was mapped at the start. */
+    struct buffer hybrid_cpus;       /* The feature as it is. */
+    struct buffer initial_maps;      /* simpleperf's records of what was mapped at the start. */
 
     bool is_cut_short;
     bool has_parts;     /* Most records are in files called data.N beside this one. */
     bool marks_off_cpu; /* simpleperf or hiperf was told to trace time off the CPU. */
-    enum perf_scope { SCOPE_UNKNOWN, SCOPE_SOME_TASKS, SCOPE_ALL_TASKS } scope;
+    enum perf_scope {
+        SCOPE_UNKNOWN,
+        SCOPE_SOME_TASKS,
+        SCOPE_ALL_TASKS
+    } scope;
 
     /* How a count of CPU cycles becomes a time. `multiplier` is 0 if that is unknown. */
     struct cycle_scale {

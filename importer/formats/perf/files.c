@@ -2,7 +2,9 @@
 
 #include "formats/perf/reader.h"
 
-enum { BUILD_ID_FIELD_SIZE = 24 };
+enum {
+    BUILD_ID_FIELD_SIZE = 24
+};
 
 static struct str keep_as_hex(struct perf_files *files, struct str build_id)
 {
@@ -138,7 +140,7 @@ void perf_on_build_id(struct perf_reader *reader, struct side_record *record)
 
 void perf_files_free(struct perf_files *files)
 {
-    VEC_FOR_EACH(file, &files->by_key)
+    VEC_FOR_EACH (file, &files->by_key)
         symbol_table_free(&(*file)->symbols);
     interner_free(&files->keys);
     VEC_FREE(&files->by_key);

@@ -6,7 +6,9 @@
 #include "model/threads.h"
 #include "symbols/jit_files.h"
 
-enum { CACHE_SIZE = 1 << 16 };
+enum {
+    CACHE_SIZE = 1 << 16
+};
 
 struct cached_frame {
     uint64_t address;
@@ -32,8 +34,9 @@ unsigned perf_mode_of_address(struct perf_reader *reader, row_id upid, uint64_t 
     if (address_spaces_find(reader->model->address_spaces, upid, address, &region))
         return PERF_RECORD_MISC_USER;
     /* Recorders that may not see where the kernel is have it start at 0. */
-    bool is_kernel = address > INT64_MAX ||
-                     (address_spaces_find(reader->model->address_spaces, KERNEL_SPACE, address, &region) && region.start);
+    bool is_kernel =
+        address > INT64_MAX ||
+        (address_spaces_find(reader->model->address_spaces, KERNEL_SPACE, address, &region) && region.start);
     return is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 }
 
@@ -89,8 +92,8 @@ static row_id find_frame(struct perf_reader *reader, const struct perf_context *
     *may_change = mode == PERF_RECORD_MISC_USER && (!is_mapped || (file && file->may_hold_jit_code));
     row_id frame = NONE;
     if (*may_change && context->jit_version)
-        frame = jit_frame(reader->model->jit, context->upid, address, region.mapping,
-                          region_offset_of(&region, address));
+        frame =
+            jit_frame(reader->model->jit, context->upid, address, region.mapping, region_offset_of(&region, address));
     return frame != NONE ? frame : frame_in(reader, &region, mode, address, is_return_address);
 }
 

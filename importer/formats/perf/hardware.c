@@ -43,8 +43,11 @@ static row_id variable_frame(struct perf_reader *reader, row_id upid, struct reg
     if (file && file->is_anonymous &&
         (!perf_locate(reader, upid, PERF_RECORD_MISC_USER, region.start - 1, &region) || region.is_executable))
         return NONE;
-    bool is_mapped_file = region.start && mappings_get(reader->model->mappings, region.mapping)->kind != MAPPING_PLACEHOLDER;
-    return is_mapped_file ? stacks_address(reader->model->stacks, region.mapping, region_offset_of(&region, address), false) : NONE;
+    bool is_mapped_file =
+        region.start && mappings_get(reader->model->mappings, region.mapping)->kind != MAPPING_PLACEHOLDER;
+    return is_mapped_file
+               ? stacks_address(reader->model->stacks, region.mapping, region_offset_of(&region, address), false)
+               : NONE;
 }
 
 static int64_t unless_zero(uint64_t value)
@@ -58,7 +61,8 @@ void perf_write_memory_access(struct perf_reader *reader, const struct perf_cont
     uint64_t address = sample->address;
     row_id mapping = NONE, offset = NONE, frame = NONE;
     struct region region;
-    if (address && perf_locate(reader, context->upid, perf_mode_of_address(reader, context->upid, address), address, &region)) {
+    if (address &&
+        perf_locate(reader, context->upid, perf_mode_of_address(reader, context->upid, address), address, &region)) {
         mapping = region.mapping;
         offset = (int64_t)region_offset_of(&region, address);
         frame = variable_frame(reader, context->upid, region, address);

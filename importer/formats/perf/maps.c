@@ -7,7 +7,9 @@
 
 #define VDSO STR("[vdso]")
 
-enum { MMAP2_IDENTITY_SIZE = 24 }; /* A device and an inode, or a build id. */
+enum {
+    MMAP2_IDENTITY_SIZE = 24
+}; /* A device and an inode, or a build id. */
 
 struct mmap {
     int64_t pid, tid;
@@ -64,8 +66,8 @@ static void map_kernel_image(struct perf_reader *reader, int64_t ts, const struc
 static void map_module(struct perf_reader *reader, int64_t ts, struct perf_file *file, struct str name,
                        struct region region)
 {
-    struct mapping mapping = {MAPPING_MODULE, name, file->build_id, region.start, region.end,
-                              .kernel = perf_kernel(reader)};
+    struct mapping mapping = {MAPPING_MODULE, name,       file->build_id,
+                              region.start,   region.end, .kernel = perf_kernel(reader)};
     region.mapping = mappings_intern(reader->model->mappings, &mapping);
     region.offset = 0;
     perf_file_attach(&reader->files, file, region.mapping);
@@ -109,8 +111,9 @@ static void add_mapping(struct perf_reader *reader, struct perf_file *file, cons
     file->is_jit_method = reader->dialect == DIALECT_SIMPLEPERF && mmap->protection & PROT_SIMPLEPERF_JIT;
     if (file->is_jit_method) {
         file->is_anonymous = true;
-        perf_file_attach(&reader->files, file,
-                         mappings_add(mappings, &(struct mapping){MAPPING_PLACEHOLDER, .name = jit_cache_name(file->path)}));
+        perf_file_attach(
+            &reader->files, file,
+            mappings_add(mappings, &(struct mapping){MAPPING_PLACEHOLDER, .name = jit_cache_name(file->path)}));
         return;
     }
     bool is_dex = file->addressing == ADDRESSING_FILE_OFFSET;

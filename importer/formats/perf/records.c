@@ -6,7 +6,11 @@
 #include "model/cpus.h"
 #include "model/stats.h"
 
-enum { EVENT_UPDATE_NAME = 2, MISC_LOST_TO_FILTER = 1 << 15, MAX_TYPE_COUNTED = 256 };
+enum {
+    EVENT_UPDATE_NAME = 2,
+    MISC_LOST_TO_FILTER = 1 << 15,
+    MAX_TYPE_COUNTED = 256
+};
 
 static const struct stat_kind unknown_record = {"perf_unknown_record_type", STAT_INFO,
                                                 "records of an unknown kind, by type", false};
@@ -18,8 +22,8 @@ static const struct stat_kind lost_samples = {"perf_samples_lost", STAT_DATA_LOS
                                               "samples that the recorder reports as lost", true};
 static const struct stat_kind filtered_samples = {"perf_samples_filtered", STAT_INFO,
                                                   "samples that a BPF filter dropped", true};
-static const struct stat_kind throttled = {"perf_throttled", STAT_DATA_LOSS,
-                                           "times that the kernel paused an event for firing too often: lower -F", true};
+static const struct stat_kind throttled = {
+    "perf_throttled", STAT_DATA_LOSS, "times that the kernel paused an event for firing too often: lower -F", true};
 
 static void add_amount(struct perf_reader *reader, const struct stat_kind *kind, int64_t index, uint64_t amount)
 {
@@ -164,9 +168,9 @@ static bool apply_side_record(struct perf_reader *reader, const struct perf_even
 
 void perf_apply_record(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record)
 {
-    bool is_used = !record->body.failed && (record->type == PERF_RECORD_SAMPLE
-                                                ? event && perf_on_sample(reader, event, record)
-                                                : apply_side_record(reader, event, *record));
+    bool is_used =
+        !record->body.failed && (record->type == PERF_RECORD_SAMPLE ? event && perf_on_sample(reader, event, record)
+                                                                    : apply_side_record(reader, event, *record));
     if (UNLIKELY(!is_used))
         stats_add_at(reader->model->stats, &skipped_record, MIN(record->type, MAX_TYPE_COUNTED), 1);
 }

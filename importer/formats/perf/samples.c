@@ -10,13 +10,12 @@ static const struct stat_kind unknown_counter = {"perf_counters_skipped", STAT_E
                                                  "counter values of an event that the file does not describe", false};
 
 static const struct stat_kind no_layout = {"perf_tracepoint_layouts_missing", STAT_NOTICE,
-                                           "tracepoints whose fields are unknown: the file has no layout for them", false};
+                                           "tracepoints whose fields are unknown: the file has no layout for them",
+                                           false};
 
 static const enum cpu_mode cpu_modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
-    [PERF_RECORD_MISC_KERNEL] = CPU_MODE_KERNEL,
-    [PERF_RECORD_MISC_USER] = CPU_MODE_USER,
-    [PERF_RECORD_MISC_HYPERVISOR] = CPU_MODE_HYPERVISOR,
-    [PERF_RECORD_MISC_GUEST_KERNEL] = CPU_MODE_GUEST_KERNEL,
+    [PERF_RECORD_MISC_KERNEL] = CPU_MODE_KERNEL,         [PERF_RECORD_MISC_USER] = CPU_MODE_USER,
+    [PERF_RECORD_MISC_HYPERVISOR] = CPU_MODE_HYPERVISOR, [PERF_RECORD_MISC_GUEST_KERNEL] = CPU_MODE_GUEST_KERNEL,
     [PERF_RECORD_MISC_GUEST_USER] = CPU_MODE_GUEST_USER,
 };
 
@@ -49,8 +48,8 @@ static void add_event_row(struct perf_reader *reader, struct perf_event *event)
     /* An event of another input is the same if its name is, but two of this one never are. */
     bool is_new_name;
     interner_add(&reader->samples.names, name, &is_new_name);
-    event->row = (is_new_name ? samples_event : samples_new_event)(reader->model->samples, name,
-                                                                   is_time ? STR("ns") : STR_NULL, STR(SAMPLE_SOURCE_PERF));
+    event->row = (is_new_name ? samples_event : samples_new_event)(
+        reader->model->samples, name, is_time ? STR("ns") : STR_NULL, STR(SAMPLE_SOURCE_PERF));
 }
 
 void perf_declare_events(struct perf_reader *reader)
@@ -119,13 +118,13 @@ static bool has_counters(const struct perf_sample *sample)
     return sample->counters.size && sample->event->read_format & PERF_FORMAT_ID;
 }
 
-static void add_rows(struct perf_reader *reader, const struct placed_sample *placed,
-                     const struct perf_context *context, struct perf_stack stack)
+static void add_rows(struct perf_reader *reader, const struct placed_sample *placed, const struct perf_context *context,
+                     struct perf_stack stack)
 {
     const struct perf_sample *sample = &placed->sample;
-    struct sample row = SAMPLE(.ts = placed->ts, .utid = placed->task.utid, .callsite = stack.callsite,
-                               .session = reader->samples.session, .cpu = sample->origin.cpu,
-                               .mode = cpu_modes[sample->cpu_mode]);
+    struct sample row =
+        SAMPLE(.ts = placed->ts, .utid = placed->task.utid, .callsite = stack.callsite,
+               .session = reader->samples.session, .cpu = sample->origin.cpu, .mode = cpu_modes[sample->cpu_mode]);
     const char *unwind_error = stack.unwind_error ? stack.unwind_error : reader->samples.unwind_error;
     if (unwind_error)
         row.unwind_error = strings_constant(reader->model->strings, unwind_error);
@@ -214,7 +213,7 @@ bool perf_on_sample(struct perf_reader *reader, struct perf_event *event, const 
 void perf_samples_finish(struct perf_reader *reader)
 {
     perf_declare_events(reader);
-    VEC_FOR_EACH(event, &reader->events.list) {
+    VEC_FOR_EACH (event, &reader->events.list) {
         if ((*event)->row != NONE && (*event)->name.data)
             samples_rename_event(reader->model->samples, (*event)->row, (*event)->name);
     }

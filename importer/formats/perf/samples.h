@@ -7,8 +7,8 @@
 
 struct perf_samples {
     row_id session;
-    size_t declared_count;  /* Of the events. */
-    struct interner names;  /* Of those. */
+    size_t declared_count;    /* Of the events. */
+    struct interner names;    /* Of those. */
     struct interner counters; /* By id, and by tid if each thread has its own. */
     VEC(uint64_t) last_values;
 

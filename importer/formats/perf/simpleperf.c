@@ -7,11 +7,28 @@
 
 #include <inttypes.h>
 
-enum file_type { FILE_KERNEL, FILE_MODULE, FILE_ELF, FILE_DEX };
+enum file_type {
+    FILE_KERNEL,
+    FILE_MODULE,
+    FILE_ELF,
+    FILE_DEX
+};
 
 /* The fields of an entry of the feature file2, and of its symbols. */
-enum { ENTRY_PATH = 1, ENTRY_TYPE, ENTRY_CODE_ADDRESS, ENTRY_SYMBOL, ENTRY_DEX, ENTRY_ELF, ENTRY_MODULE };
-enum { SYMBOL_ADDRESS = 1, SYMBOL_SIZE, SYMBOL_NAME };
+enum {
+    ENTRY_PATH = 1,
+    ENTRY_TYPE,
+    ENTRY_CODE_ADDRESS,
+    ENTRY_SYMBOL,
+    ENTRY_DEX,
+    ENTRY_ELF,
+    ENTRY_MODULE
+};
+enum {
+    SYMBOL_ADDRESS = 1,
+    SYMBOL_SIZE,
+    SYMBOL_NAME
+};
 
 #define UNKNOWN_OFFSET UINT64_MAX
 
@@ -37,7 +54,8 @@ void simpleperf_read_files(struct perf_reader *reader, struct cursor *body)
             uint32_t size = cursor_u32(&entry);
             perf_file_add_symbol(&reader->files, file, address, size, cursor_cstr(&entry));
         }
-        describe_file(file, type, code_address, cursor_left(&entry) >= sizeof(uint64_t) ? cursor_u64(&entry) : UNKNOWN_OFFSET);
+        describe_file(file, type, code_address,
+                      cursor_left(&entry) >= sizeof(uint64_t) ? cursor_u64(&entry) : UNKNOWN_OFFSET);
         body->failed |= entry.failed;
     }
 }
@@ -47,7 +65,7 @@ static struct wire_field field_of(struct str message, uint32_t number)
 {
     struct wire_field found = {0};
     struct cursor cursor = wire_over(message);
-    WIRE_FOR_EACH(field, &cursor) {
+    WIRE_FOR_EACH (field, &cursor) {
         if (field.number == number)
             found = field;
     }
@@ -59,7 +77,7 @@ static bool read_entry(struct perf_reader *reader, struct str entry)
     struct perf_file *file = perf_file(&reader->files, field_of(entry, ENTRY_PATH).bytes, STR_NULL);
     uint64_t type = 0, code_address = 0, code_offset = UNKNOWN_OFFSET;
     struct cursor cursor = wire_over(entry);
-    WIRE_FOR_EACH(field, &cursor) {
+    WIRE_FOR_EACH (field, &cursor) {
         if (field.number == ENTRY_TYPE)
             type = field.value;
         else if (field.number == ENTRY_CODE_ADDRESS)
@@ -97,7 +115,7 @@ static void name_events(struct perf_reader *reader, struct str lines)
         if (is_new)
             VEC_PUSH(&names, name);
     }
-    VEC_FOR_EACH(event, &reader->events.list) {
+    VEC_FOR_EACH (event, &reader->events.list) {
         int64_t number = interner_find(&keys, INT_KEY((*event)->type, (int64_t)(*event)->config));
         if ((uint64_t)number < names.count)
             perf_events_name(&reader->events, *event, names.items[number]);
@@ -181,7 +199,7 @@ void simpleperf_load_symbol_map(struct perf_reader *reader, row_id upid)
     struct perf_file *file = perf_find_file(&reader->files, str_from(name));
     if (!file)
         return;
-    VEC_FOR_EACH(symbol, &file->symbols.symbols)
+    VEC_FOR_EACH (symbol, &file->symbols.symbols)
         jit_load(reader->model->jit, &(struct jit_code){upid, NONE, symbol->start, symbol->size, .name = symbol->name});
     symbol_table_free(&file->symbols);
 }

@@ -151,7 +151,8 @@ static row_id thread_in(struct perf_reader *reader, const struct placed_sample *
     row_id utid = threads_thread(threads, tid);
     if (!threads_thread_name(threads, utid).data) {
         const struct perf_sample *sample = &placed->sample;
-        struct str name = perf_tracepoint_text(&reader->tracepoints, sample->event->tracepoint, sample->raw, name_field);
+        struct str name =
+            perf_tracepoint_text(&reader->tracepoints, sample->event->tracepoint, sample->raw, name_field);
         threads_name_thread(threads, placed->ts, utid, name, THREAD_NAME_KERNEL);
     }
     return utid;

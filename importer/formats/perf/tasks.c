@@ -4,7 +4,11 @@
 #include "formats/perf/simpleperf.h"
 #include "model/threads.h"
 
-enum life { LIFE_UNSEEN, LIFE_ALIVE, LIFE_OVER };
+enum life {
+    LIFE_UNSEEN,
+    LIFE_ALIVE,
+    LIFE_OVER
+};
 
 /* The body of FORK and EXIT. */
 struct change {
@@ -102,7 +106,7 @@ static struct perf_task start(struct perf_reader *reader, const struct change *f
 {
     struct threads *threads = reader->model->threads;
     row_id earlier = fork->pid == fork->tid ? threads_find_process(threads, fork->pid) : NONE;
-    
+
     struct perf_task child = see_thread(reader, threads_fork(threads, fork->ts, fork->tid, fork->pid, parent.utid));
     if (earlier != NONE && earlier != child.upid)
         address_spaces_exit(reader->model->address_spaces, earlier, fork->ts);

@@ -35,7 +35,8 @@ static void read_layouts(struct perf_tracepoints *tracepoints, struct cursor *da
         if (text.size > MAX_LAYOUT_SIZE || !str_to_int(id_text, &id))
             continue;
         map_set(&tracepoints->by_id, (uint64_t)id, (int64_t)tracepoints->layouts.count);
-        VEC_PUSH(&tracepoints->layouts, (struct tracepoint_layout){system, arena_copy(&tracepoints->arena, text), NULL});
+        VEC_PUSH(&tracepoints->layouts,
+                 (struct tracepoint_layout){system, arena_copy(&tracepoints->arena, text), NULL});
     }
 }
 

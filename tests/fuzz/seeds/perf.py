@@ -3,9 +3,9 @@ import perf_data as pd
 import perf_dialects
 from perf_data import KERNEL_TEXT, LIBRARY, PAGE, TEXT, USUAL_FIELDS, Event, Recording
 
-LAYOUT = "".join(f"\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:1;\n" for declaration, offset, size in [
-    ("char prev_comm[4]", 8, 4), ("pid_t prev_pid", 12, 4), ("int prev_state", 16, 4), ("pid_t next_pid", 20, 4),
-    ("__data_loc char[] next_comm", 24, 4), ("u16 pair[2]", 28, 4), ("pid_t pid", 12, 4)])
+FIELDS = [("char prev_comm[4]", 8, 4), ("pid_t prev_pid", 12, 4), ("int prev_state", 16, 4), ("pid_t next_pid", 20, 4),
+          ("__data_loc char[] next_comm", 24, 4), ("u16 pair[2]", 28, 4), ("pid_t pid", 12, 4)]
+LAYOUT = "".join("\tfield:%s;\toffset:%d;\tsize:%d;\tsigned:1;\n" % field for field in FIELDS)
 
 
 def processes(r):
