@@ -1,8 +1,9 @@
 /*
  * Holds the libraries to the rule of base/memory.h: when memory runs out, the program says so and exits.
  *
- * Left to themselves they crash (libarchive, glibc's fts_open), or report a sound file as unreadable, which would give a
- * database with names missing and exit code 0. A large request may still fail, since its size may come from a bad file.
+ * Left to themselves they crash (libarchive, glibc's fts_open), or report a sound file as unreadable, which would give
+ * a database with names missing and exit code 0. A large request may still fail, since its size may come from a bad
+ * file.
  */
 #include "base/memory.h"
 
@@ -45,7 +46,8 @@ void *malloc(size_t size)
 void *calloc(size_t count, size_t size)
 {
     size_t total;
-    return find_next() && !__builtin_mul_overflow(count, size, &total) ? checked(next.calloc(count, size), total) : NULL;
+    return find_next() && !__builtin_mul_overflow(count, size, &total) ? checked(next.calloc(count, size), total)
+                                                                       : NULL;
 }
 
 void *realloc(void *old, size_t size)

@@ -32,7 +32,12 @@ enum {
     KEY_PROGUARD_MAP,
 };
 
-enum { GROUP_INPUT = 1, GROUP_OUTPUT, GROUP_NAMES, GROUP_RESOURCES };
+enum {
+    GROUP_INPUT = 1,
+    GROUP_OUTPUT,
+    GROUP_NAMES,
+    GROUP_RESOURCES
+};
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What to import:", GROUP_INPUT},
@@ -41,7 +46,8 @@ static const struct argp_option options[] = {
     {"to", KEY_TO, "TIME", 0, "Import up to this long after the trace's start", 0},
     {"clock-offset", KEY_CLOCK_OFFSET, "FILE=NS", 0, "Add NS to the times of FILE to put them on the others' clock", 0},
     {"no-ftrace-raw", KEY_NO_FTRACE_RAW, NULL, 0, "Leave the table ftrace_event empty", 0},
-    {"ark-layout", KEY_ARK_LAYOUT, "LAYOUT", 0, "An Ark file's frames: a, b or c, and 32 or 64 if need be, as in b64", 0},
+    {"ark-layout", KEY_ARK_LAYOUT, "LAYOUT", 0, "An Ark file's frames: a, b or c, and 32 or 64 if need be, as in b64",
+     0},
     {NULL, 0, NULL, 0, "The database and the messages:", GROUP_OUTPUT},
     {"force", KEY_FORCE, NULL, 0, "Replace OUT.db even if it is not a tr2sql database", 0},
     {"strict", KEY_STRICT, NULL, 0, "Fail, and write nothing, if any data was lost", 0},
@@ -243,7 +249,8 @@ static struct error *open_output(const struct arguments *arguments, struct outpu
     if (request->symbol_options.kallsyms)
         VEC_PUSH(&inputs, request->symbol_options.kallsyms);
     struct error *error = output_open(
-        &(struct output_request){arguments->out, &output_database, arguments->force, inputs.items, inputs.count}, output);
+        &(struct output_request){arguments->out, &output_database, arguments->force, inputs.items, inputs.count},
+        output);
     VEC_FREE(&inputs);
     return error;
 }
@@ -286,7 +293,8 @@ static struct error *import_into(const struct arguments *arguments, struct outpu
 static int run_import(int argc, char **argv)
 {
     struct arguments arguments = {
-        .request = {.workspace = {.memory = WORKSPACE_DEFAULT_MEMORY, .jobs = usable_processors()}, .window = WINDOW_ALL},
+        .request = {.workspace = {.memory = WORKSPACE_DEFAULT_MEMORY, .jobs = usable_processors()},
+                    .window = WINDOW_ALL},
     };
     command_parse(&parser, argc, argv, &arguments);
     struct output *output;

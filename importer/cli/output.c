@@ -143,7 +143,8 @@ static struct error *copy_database(const char *from_path, const char *to_path)
         sqlite3_file_control(to, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     sqlite3_close(from);
     sqlite3_close(to);
-    return status == SQLITE_DONE ? NULL : error_new("cannot copy it: %s", cause ? strerror(cause) : sqlite3_errstr(status));
+    return status == SQLITE_DONE ? NULL
+                                 : error_new("cannot copy it: %s", cause ? strerror(cause) : sqlite3_errstr(status));
 }
 
 /* A copy of a database in WAL mode is in WAL mode too, by two bytes of its header. A single file is wanted. */

@@ -3,7 +3,10 @@
 #include "base/quantity.h"
 #include "cli/commands.h"
 
-enum { MAX_WARNINGS = 10, MAX_LISTED = 3 };
+enum {
+    MAX_WARNINGS = 10,
+    MAX_LISTED = 3
+};
 
 #define COUNT_TEXT(count) quantity_count((uint64_t)(count)).text
 
@@ -38,9 +41,12 @@ static void describe_rows(struct buffer *out, const struct outcome *outcome)
         int64_t count;
         const char *noun;
     } kinds[] = {
-        {outcome->samples, "sample"},          {outcome->slices, "slice"},
-        {outcome->counters, "counter value"},  {outcome->sched_slices, "scheduling slice"},
-        {outcome->ftrace_events, "ftrace event"}, {outcome->logs, "log message"},
+        {outcome->samples, "sample"},
+        {outcome->slices, "slice"},
+        {outcome->counters, "counter value"},
+        {outcome->sched_slices, "scheduling slice"},
+        {outcome->ftrace_events, "ftrace event"},
+        {outcome->logs, "log message"},
         {outcome->threads, "thread"},
     };
     SCOPED_BUFFER(line);
@@ -79,7 +85,7 @@ static void describe_unnamed(struct buffer *out, const struct outcome *outcome)
     }
     if (total)
         command_note(out, "  %s of %s frames have no name%s; the table symbol_file says why", COUNT_TEXT(total),
-                    COUNT_TEXT(outcome->frames), buffer_cstr(&files));
+                     COUNT_TEXT(outcome->frames), buffer_cstr(&files));
 }
 
 /* So that the command can be pasted into a shell. */
@@ -100,12 +106,14 @@ static const char *first_question(const struct outcome *outcome)
     return outcome->slices ? "slice_stats" : outcome->sched_slices ? "cpu_time" : "overview";
 }
 
-void summary_describe(struct buffer *out, const struct outcome *outcome, const char *database, uint64_t size, int64_t elapsed_ns)
+void summary_describe(struct buffer *out, const struct outcome *outcome, const char *database, uint64_t size,
+                      int64_t elapsed_ns)
 {
     size_t traces = outcome->formats.count;
-    AUTO_FREE char *what = traces == 1 ? xasprintf("1 trace (%s)", outcome->formats.items[0]) : xasprintf("%zu traces", traces);
+    AUTO_FREE char *what =
+        traces == 1 ? xasprintf("1 trace (%s)", outcome->formats.items[0]) : xasprintf("%zu traces", traces);
     command_note(out, "Imported %s into %s (%s) in %s", what, database, quantity_size(size).text,
-                quantity_time(elapsed_ns).text);
+                 quantity_time(elapsed_ns).text);
     describe_rows(out, outcome);
     describe_notices(out, outcome);
     describe_unnamed(out, outcome);

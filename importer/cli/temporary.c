@@ -13,8 +13,7 @@ enum {
     MAX_NAME_PART = 200, /* Leaves room in a file name for our additions and SQLite's. */
 };
 
-static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                    SIGALRM, SIGXCPU, SIGABRT, SIGBUS,  SIGSEGV};
+static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGXCPU, SIGABRT, SIGBUS, SIGSEGV};
 
 /* The file to remove if the program ends now. A handler can be told no other way. */
 static _Atomic(const char *) doomed;

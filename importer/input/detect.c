@@ -10,12 +10,7 @@
 
 /* In the order of trying: those with a magic number come first. */
 static const struct format *const formats[] = {
-    &perf_format,
-    &simpleperf_proto_format,
-    &ark_format,
-    &perfetto_format,
-    &pprof_format,
-    &jit_code_format,
+    &perf_format, &simpleperf_proto_format, &ark_format, &perfetto_format, &pprof_format, &jit_code_format,
 };
 
 const struct format *detect_format_named(const char *name)
@@ -39,7 +34,7 @@ struct error *detect_format(struct str head, const struct format **format, bool 
         return error_new("it is empty");
     const struct foreign_kind *foreign = foreign_identify(head);
     if (foreign) {
-        *is_trace = foreign->is_trace;
+        *is_trace = foreign->content == FOREIGN_RECORDING;
         return error_new("it is %s, which tr2sql does not import; %s", foreign->name, foreign->advice);
     }
     for (size_t i = 0; i < COUNT_OF(formats); i++) {

@@ -3,10 +3,15 @@
 
 #include "base/str.h"
 
+enum foreign_content {
+    FOREIGN_OTHER,
+    FOREIGN_RECORDING, /* To skip it in an archive is to lose data. */
+};
+
 struct foreign_kind {
-    const char *name;   /* As in "it is a SQLite database". */
+    const char *name; /* As in "it is a SQLite database". */
     const char *advice;
-    bool is_trace;      /* To skip it in an archive is to lose data. */
+    enum foreign_content content;
 };
 
 /* What a file that starts so certainly is, or NULL. */

@@ -9,7 +9,9 @@
 
 #include <pthread.h>
 
-enum { REPORT_INTERVAL_NS = 100000000 };
+enum {
+    REPORT_INTERVAL_NS = 100000000
+};
 
 struct import {
     const struct import_request *request;
@@ -110,7 +112,8 @@ static struct error *open_sources(struct import *import)
 static struct error *open_model(struct import *import)
 {
     const struct import_request *request = import->request;
-    TRY(error_wrap(store_open(request->database, &database_schema, STORE_BULK, &request->workspace, &import->store), "%s", request->database_name));
+    TRY(error_wrap(store_open(request->database, &database_schema, STORE_BULK, &request->workspace, &import->store),
+                   "%s", request->database_name));
     import->model = model_create(import->store, &request->workspace, request->window);
     import->symbols = symbols_create(import->model, &request->symbol_options);
     import->jit_files = jit_files_create(import->model, symbols_locator(import->symbols));
@@ -155,7 +158,8 @@ static void prepare_readers(struct import *import)
             .name = source->name,
             .format = source->format,
             .input = &import->inputs[i],
-            .trace_file = model_add_trace_file(import->model, str_from(source->name), source->format->name, source->size),
+            .trace_file =
+                model_add_trace_file(import->model, str_from(source->name), source->format->name, source->size),
             .clock_offset = NONE,
         };
         VEC_PUSH(&import->outcome->formats, source->format->name);
@@ -265,7 +269,8 @@ static void count_losses_of_sources(struct import *import)
     VEC_FOR_EACH (origin, &import->sources.side_origins)
         count_damage(stats, *origin);
     VEC_FOR_EACH (member, &import->sources.skipped) {
-        AUTO_FREE char *text = xasprintf("members of an archive that were skipped, such as %s", member->reason->message);
+        AUTO_FREE char *text =
+            xasprintf("members of an archive that were skipped, such as %s", member->reason->message);
         stats_count(stats, &(struct stat_kind){member->is_trace ? "archive_trace_skipped" : "archive_file_skipped",
                                                member->is_trace ? STAT_DATA_LOSS : STAT_NOTICE, text, false});
     }

@@ -21,8 +21,8 @@ struct import_progress {
 struct import_request {
     const char *const *paths;
     size_t path_count;
-    struct str bytes;     /* Imported as well, unless STR_NULL. */
-    const char *database; /* An empty file, which the caller syncs and moves into place. */
+    struct str bytes;          /* Imported as well, unless STR_NULL. */
+    const char *database;      /* An empty file, which the caller syncs and moves into place. */
     const char *database_name; /* For messages. */
     struct workspace workspace;
     struct window window;

@@ -54,7 +54,8 @@ static void collect_unnamed_files(struct outcome *outcome, const struct mappings
 void outcome_collect(struct outcome *outcome, const struct model *model)
 {
     const struct timeline *timeline = &model->timeline;
-    outcome->duration = timeline->start_ts > timeline->end_ts ? NONE : wrapping_sub(timeline->end_ts, timeline->start_ts);
+    outcome->duration =
+        timeline->start_ts > timeline->end_ts ? NONE : wrapping_sub(timeline->end_ts, timeline->start_ts);
     outcome->samples = store_row_count(model->store, TABLE_SAMPLE);
     outcome->slices = store_row_count(model->store, TABLE_SLICE);
     outcome->counters = store_row_count(model->store, TABLE_COUNTER);

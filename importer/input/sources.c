@@ -145,7 +145,8 @@ static struct origin *add_origin(struct sources *sources)
 
 static struct error *open_path(const char *path, int *fd, bool *is_directory)
 {
-    *fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    *fd =
+        strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
     if (*fd < 0)
         return error_from_errno("cannot open it");
     if (isatty(*fd)) {

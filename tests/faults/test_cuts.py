@@ -86,7 +86,8 @@ class Cuts(TestCase):
         self.assertTrue(whole)
         with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
             results = dict(zip(lengths, pool.map(lambda length: self.import_cut(data, length), lengths)))
-        self.assertEqual([length for length, (_, told) in results.items() if not told and length not in may_be_silent], [])
+        silent = {length for length, (_, told) in results.items() if not told}
+        self.assertEqual(silent - set(may_be_silent), set())
         warned = [length for length, (count, told) in results.items() if count is not None and told]
         for length in warned[-1:]:
             self.tr2sql("--strict", "--no-symbols", self.write(data[:length]), "strict.db", status=1)
@@ -132,9 +133,10 @@ class Cuts(TestCase):
         self.check_keeps_the_start(tar({"t": trace}), 2, lengths=[*range(0, 512, 50), *range(512, 512 + len(trace), 5)])
 
     def test_the_recordings_in_testdata(self):
-        traces = [path for pattern in ("*.pftrace", "*.data") for path in sorted(TESTDATA.rglob(pattern)) if path.is_file()]
+        traces = sorted(path for path in TESTDATA.rglob("*") if path.suffix in (".pftrace", ".data") and path.is_file())
         self.assertTrue(traces)
         for path in traces:
             with self.subTest(trace=path.name):
                 data = path.read_bytes()
-                self.check(data, random.Random(1).sample(range(len(data)), SAMPLED_CUTS), may_be_silent=record_ends(data))
+                lengths = random.Random(1).sample(range(len(data)), SAMPLED_CUTS)
+                self.check(data, lengths, may_be_silent=record_ends(data))

@@ -7,8 +7,14 @@ static void times_are_exact_in_every_unit(UNUSED void **state)
         const char *text;
         int64_t ns;
     } cases[] = {
-        {"0", 0},           {"7ns", 7},          {"1.5us", 1500},     {"2µs", 2000},
-        {".25ms", 250000},  {"-8s", -8000000000}, {"+2 m", 120000000000}, {"1h", 3600000000000},
+        {"0", 0},
+        {"7ns", 7},
+        {"1.5us", 1500},
+        {"2µs", 2000},
+        {".25ms", 250000},
+        {"-8s", -8000000000},
+        {"+2 m", 120000000000},
+        {"1h", 3600000000000},
         {"9223372036.854775807s", INT64_MAX},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -20,7 +26,14 @@ static void times_are_exact_in_every_unit(UNUSED void **state)
 
 static void a_time_needs_digits_and_a_unit_and_must_fit(UNUSED void **state)
 {
-    static const char *const texts[] = {"", "s", "8", "1.2.3s", "1e3s", "--1s", "5 parsecs", "9223372036.854775808s",
+    static const char *const texts[] = {"",
+                                        "s",
+                                        "8",
+                                        "1.2.3s",
+                                        "1e3s",
+                                        "--1s",
+                                        "5 parsecs",
+                                        "9223372036.854775808s",
                                         "999999999999999999999999999999999999999999h"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_false(quantity_parse_time(str_from(texts[i]), &(int64_t){0}));

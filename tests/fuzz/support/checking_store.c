@@ -1,7 +1,7 @@
 /*
  * Takes the place of store/store.c under libFuzzer. Writing a database would take most of each run, so this writes
- * nothing, and instead aborts where the database would be unsound: at a foreign key or an UPDATE that names no row, or at
- * keys out of order.
+ * nothing, and instead aborts where the database would be unsound: at a foreign key or an UPDATE that names no row, or
+ * at keys out of order.
  */
 #include "store/store.h"
 
@@ -10,7 +10,10 @@
 #include <sqlite3.h>
 #include <stdio.h>
 
-enum { MAX_TABLES = 256, MAX_COLUMNS = 128 };
+enum {
+    MAX_TABLES = 256,
+    MAX_COLUMNS = 128
+};
 
 /* For each column, the table whose ids it holds, or NULL. */
 static const struct table *targets[MAX_TABLES][MAX_COLUMNS];
@@ -51,8 +54,10 @@ static void find_foreign_keys(const struct schema *schema)
                               "FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table'";
     sqlite3 *db;
     sqlite3_stmt *keys;
+    sqlite3_int64 size = (sqlite3_int64)schema->image.size;
     if (schema->table_count > MAX_TABLES || sqlite3_open(":memory:", &db) != SQLITE_OK ||
-        sqlite3_exec(db, schema->sql, NULL, NULL, NULL) != SQLITE_OK ||
+        sqlite3_deserialize(db, "main", (unsigned char *)schema->image.data, size, size, SQLITE_DESERIALIZE_READONLY) !=
+            SQLITE_OK ||
         sqlite3_prepare_v2(db, sql, -1, &keys, NULL) != SQLITE_OK)
         abort();
     while (sqlite3_step(keys) == SQLITE_ROW) {

@@ -9,8 +9,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /*
- * Runs a whole import of the bytes, reading no binary of this machine for names. With a NULL format, it is found from the
- * content. A refusal is no finding. Returns 0, as a target must.
+ * Runs a whole import of the bytes, reading no binary of this machine for names. With a NULL format, it is found from
+ * the content. A refusal is no finding. Returns 0, as a target must.
  */
 int fuzz_import(const struct format *format, const uint8_t *data, size_t size);
 
