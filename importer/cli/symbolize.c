@@ -43,14 +43,22 @@ static const struct argp parser = {
     .children = (const struct argp_child[]){{.argp = &symbol_options_argp}, {0}},
 };
 
-static struct error *amend(const struct request *request, struct output *output, struct symbolize_result *result)
+static struct error *amend(const struct request *request, struct output *output)
 {
     /* If another writer comes between the copy and this, the commit fails. */
     SCOPED_DATABASE(source);
     TRY(database_open(request->database, &source));
     struct workspace workspace = {.folder = output_folder(output), .memory = WORKSPACE_DEFAULT_MEMORY, .jobs = 1};
-    TRY(symbolize(source, output_path(output), &request->symbols, &workspace, result));
-    return output_commit(output);
+    struct symbolize_result result;
+    TRY(symbolize(source, output_path(output), &request->symbols, &workspace, &result));
+
+    /* Nothing may fail after the commit, not even an allocation. */
+    SCOPED_BUFFER(news);
+    command_note(&news, "%s: %" PRId64 " of %" PRId64 " frames have names; %" PRId64 " had before.", request->database,
+                 result.frames - result.unnamed_after, result.frames, result.frames - result.unnamed_before);
+    TRY(output_commit(output));
+    command_print(&news);
+    return NULL;
 }
 
 static struct error *run_request(const struct request *request)
@@ -58,12 +66,8 @@ static struct error *run_request(const struct request *request)
     TRY(symbol_options_check(&request->symbols));
     struct output *output;
     TRY(output_open_amending(request->database, &output));
-    struct symbolize_result result;
-    struct error *error = amend(request, output, &result);
+    struct error *error = amend(request, output);
     output_destroy(output);
-    if (!error)
-        command_say("%s: %" PRId64 " of %" PRId64 " frames have names; %" PRId64 " had before.", request->database,
-                    result.frames - result.unnamed_after, result.frames, result.frames - result.unnamed_before);
     return error;
 }
 

@@ -9,15 +9,9 @@ const char *const mapping_kind_names[MAPPING_KIND_COUNT] = {
 };
 
 const char *const symbol_status_names[SYMBOL_STATUS_COUNT] = {
-    [SYMBOLS_NOT_NEEDED] = "not_needed",
-    [SYMBOLS_NOT_SEARCHED] = "not_searched",
-    [SYMBOLS_NO_BUILD_ID] = "no_build_id",
-    [SYMBOLS_NOT_FOUND] = "not_found",
-    [SYMBOLS_UNREADABLE] = "unreadable",
-    [SYMBOLS_MISMATCH] = "mismatch",
-    [SYMBOLS_STRIPPED] = "stripped",
-    [SYMBOLS_RECORDED] = "recorded",
-    [SYMBOLS_NAMES] = "names",
+    [SYMBOLS_NOT_NEEDED] = "not_needed", [SYMBOLS_NOT_SEARCHED] = "not_searched", [SYMBOLS_NO_BUILD_ID] = "no_build_id",
+    [SYMBOLS_NOT_FOUND] = "not_found",   [SYMBOLS_UNREADABLE] = "unreadable",     [SYMBOLS_MISMATCH] = "mismatch",
+    [SYMBOLS_STRIPPED] = "stripped",     [SYMBOLS_RECORDED] = "recorded",         [SYMBOLS_NAMES] = "names",
     [SYMBOLS_LINES] = "lines",
 };
 

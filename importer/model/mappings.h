@@ -62,8 +62,8 @@ extern const char *const symbol_status_names[SYMBOL_STATUS_COUNT];
 struct mapped_file {
     struct str name, build_id;
     enum symbol_status status;
-    bool is_verified;                    /* The symbols are known to be those of the recorded build. */
-    struct str path, debug_path;         /* What was read or refused. Borrowed: give them through mappings_keep. */
+    bool is_verified;                   /* The symbols are known to be those of the recorded build. */
+    struct str path, debug_path;        /* What was read or refused. Borrowed: give them through mappings_keep. */
     int64_t frame_count, unnamed_count; /* Set by stacks_list_functions. */
 };
 

@@ -253,11 +253,12 @@ static struct elf_file *find_shared_file(struct locator *locator, const struct e
     return found.code;
 }
 
-/* libdw unpacks every compressed section that it knows, unless it seems to be empty. Only our copy of the header changes. */
+/* libdw unpacks every compressed section that it knows, unless it seems to be empty. Only our copy of the header
+ * changes. */
 static void hide_unused_sections(const struct elf_file *file)
 {
-    static const char *const unused[] = {".debug_loc", ".debug_loclists", ".debug_macro", ".debug_macinfo",
-                                         ".debug_aranges", ".debug_pubnames"};
+    static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
+                                         ".debug_macinfo", ".debug_aranges",  ".debug_pubnames"};
     for (size_t i = 0; i < COUNT_OF(unused); i++) {
         GElf_Shdr header;
         Elf_Scn *section = elf_file_section(file, unused[i], &header);

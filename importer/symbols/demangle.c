@@ -1,5 +1,8 @@
 #include "symbols/demangle.h"
 
+/* libiberty.h is kept out: it declares an xmalloc of its own, which these functions do not use. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
@@ -40,7 +43,8 @@ static bool decode(decoder *run, const char *symbol, int options, struct buffer 
 static bool demangle(struct buffer *out, const char *symbol, int options)
 {
     struct str whole = str_from(symbol), mangled = str_until(whole, '@');
-    if (mangled.size > MAX_SYMBOL_BYTES || !(str_starts_with(mangled, STR("_Z")) || str_starts_with(mangled, STR("_R"))))
+    if (mangled.size > MAX_SYMBOL_BYTES ||
+        !(str_starts_with(mangled, STR("_Z")) || str_starts_with(mangled, STR("_R"))))
         return false;
 
     /* Rust goes first, because its older symbols are valid C++ ones too. */

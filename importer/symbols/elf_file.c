@@ -233,7 +233,7 @@ static void add_symbol(const struct elf_file *file, const GElf_Sym *symbol, cons
 static void add_symbols_of_type(const struct elf_file *file, GElf_Word type, struct symbol_table *table)
 {
     Elf_Scn *section = NULL;
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     while ((section = elf_nextscn(file->elf, section)) && !(gelf_getshdr(section, &header) && header.sh_type == type))
         ;
     Elf_Data *data = elf_getdata(section, NULL);

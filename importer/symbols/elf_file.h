@@ -9,9 +9,9 @@
 struct elf_file {
     Elf *elf;
     GElf_Ehdr header;
-    struct str path;     /* STR_NULL if it was read from memory. */
-    struct str build_id; /* Lower-case hex; empty if it has none. */
-    bool has_code;       /* False for a separate debug file, which has only the headers of code and data. */
+    struct str path;         /* STR_NULL if it was read from memory. */
+    struct str build_id;     /* Lower-case hex; empty if it has none. */
+    bool has_code;           /* False for a separate debug file, which has only the headers of code and data. */
     VEC(GElf_Phdr) segments; /* Those of type PT_LOAD. */
 
     struct arena arena;

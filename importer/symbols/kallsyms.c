@@ -53,7 +53,7 @@ static uint64_t parse(struct kallsyms *kallsyms, struct str anchor)
             anchor_address = address;
 
         int letter = (unsigned char)type.data[0];
-        if (!memchr("twdb", tolower(letter), 4) || name.data[0] == '$')
+        if (!letter || !strchr("twdb", tolower(letter)) || name.data[0] == '$')
             continue;
         enum symbol_binding binding = letter == 'W' ? SYMBOL_WEAK : isupper(letter) ? SYMBOL_GLOBAL : SYMBOL_LOCAL;
         symbol_table_add(&kallsyms->table, (struct symbol){.start = address, .name = name, .binding = binding});

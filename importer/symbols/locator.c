@@ -4,6 +4,7 @@
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -187,7 +188,7 @@ bool locator_visit(struct locator *locator, struct str path, locator_visitor *vi
 static bool is_plain_build_id(struct str build_id)
 {
     for (size_t i = 0; i < build_id.size; i++)
-        if (!memchr("0123456789abcdef", build_id.data[i], 16))
+        if (!isxdigit((unsigned char)build_id.data[i]))
             return false;
     return build_id.size > 2;
 }

@@ -28,7 +28,7 @@ struct namer {
     struct stacks *stacks;
     const struct symbol_options *options;
     VEC(struct batch) batches;
-    VEC(struct mapped_file) outcomes; /* Of this pass, by file. */
+    struct mapped_file *outcomes; /* Of this pass, by file. */
 
     struct kallsyms *kallsyms; /* Of `kernel`, whose mappings mostly follow each other. */
     const struct kernel *kernel;
@@ -51,7 +51,7 @@ static bool has_recorded_name(const struct frame *frame)
 
 static void raise_status(struct namer *namer, row_id mapping, enum symbol_status status)
 {
-    struct mapped_file *outcome = &namer->outcomes.items[mappings_file_of(namer->mappings, mapping)];
+    struct mapped_file *outcome = &namer->outcomes[mappings_file_of(namer->mappings, mapping)];
     outcome->status = MAX(outcome->status, status);
 }
 
@@ -113,10 +113,10 @@ static bool supersedes(const struct namer *namer, const struct mapped_file *outc
 static bool accept(struct namer *namer, const struct batch *batch, struct mapped_file outcome)
 {
     size_t file = mappings_file_of(namer->mappings, batch->mapping);
-    if (outcome.status > namer->outcomes.items[file].status) {
+    if (outcome.status > namer->outcomes[file].status) {
         outcome.path = mappings_keep(namer->mappings, outcome.path);
         outcome.debug_path = mappings_keep(namer->mappings, outcome.debug_path);
-        namer->outcomes.items[file] = outcome;
+        namer->outcomes[file] = outcome;
     }
     return outcome.status >= SYMBOLS_STRIPPED && supersedes(namer, &outcome, mappings_file(namer->mappings, file));
 }
@@ -312,8 +312,8 @@ static void name_from_panda(struct namer *namer, const struct batch *batch)
 
 static void record_outcomes(struct namer *namer)
 {
-    for (size_t i = 0; i < namer->outcomes.count; i++) {
-        struct mapped_file *file = mappings_file(namer->mappings, i), *outcome = &namer->outcomes.items[i];
+    for (size_t i = 0; i < mappings_file_count(namer->mappings); i++) {
+        struct mapped_file *file = mappings_file(namer->mappings, i), *outcome = &namer->outcomes[i];
         outcome->name = file->name;
         outcome->build_id = file->build_id;
         if (supersedes(namer, outcome, file))
@@ -327,7 +327,7 @@ void symbols_name_frames(struct symbols *symbols)
                           .mappings = symbols->model->mappings,
                           .stacks = symbols->model->stacks,
                           .options = locator_options(symbols->locator)};
-    VEC_EXTEND_TO(&namer.outcomes, mappings_file_count(namer.mappings));
+    namer.outcomes = xcalloc(mappings_file_count(namer.mappings), sizeof *namer.outcomes);
     deal_frames(&namer);
 
     VEC_FOR_EACH (batch, &namer.batches) {
@@ -342,5 +342,5 @@ void symbols_name_frames(struct symbols *symbols)
 
     kallsyms_destroy(namer.kallsyms);
     VEC_FREE(&namer.batches);
-    VEC_FREE(&namer.outcomes);
+    free(namer.outcomes);
 }

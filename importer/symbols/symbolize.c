@@ -207,10 +207,10 @@ static struct error *rewrite(struct loader *loader, const struct symbol_options 
     for (size_t i = 0; i < mappings_file_count(model->mappings); i++)
         result->unnamed_after += mappings_file(model->mappings, i)->unnamed_count;
 
-    TRY(call_tree_finish(loader->call_tree));
+    TRY(error_wrap(call_tree_finish(loader->call_tree), "%s", loader->database->name));
     stacks_finish(model->stacks);
     mappings_finish(model->mappings);
-    return store_finish(model->store);
+    return error_wrap(store_finish(model->store), "%s", loader->database->name);
 }
 
 struct error *symbolize(struct database *source, const char *copy, const struct symbol_options *options,

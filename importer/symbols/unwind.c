@@ -22,16 +22,47 @@ static const struct architecture {
     unsigned register_count;
     uint8_t perf_numbers[MAX_REGISTERS]; /* By DWARF number. */
 } architectures[] = {
-    [UNWIND_X86_64] = {EM_X86_64, 8, UINT64_MAX, .perf_pc = 8, .sp = 7, .fp = 6, .link = NO_REGISTER, .pc = 16,
-                       .register_count = 16, {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23}},
-    [UNWIND_I386] = {EM_386, 4, UINT32_MAX, .perf_pc = 8, .sp = 4, .fp = 5, .link = NO_REGISTER, .pc = 8,
-                     .register_count = 8, {0, 2, 3, 1, 7, 6, 4, 5}},
-    [UNWIND_ARM64] = {EM_AARCH64, 8, UINT64_MAX >> 16, .perf_pc = PERF_ARM64_PC, .sp = 31, .fp = 29, .link = 30,
-                      .pc = NO_REGISTER, .register_count = 32,
+    [UNWIND_X86_64] = {EM_X86_64,
+                       8,
+                       UINT64_MAX,
+                       .perf_pc = 8,
+                       .sp = 7,
+                       .fp = 6,
+                       .link = NO_REGISTER,
+                       .pc = 16,
+                       .register_count = 16,
+                       {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23}},
+    [UNWIND_I386] = {EM_386,
+                     4,
+                     UINT32_MAX,
+                     .perf_pc = 8,
+                     .sp = 4,
+                     .fp = 5,
+                     .link = NO_REGISTER,
+                     .pc = 8,
+                     .register_count = 8,
+                     {0, 2, 3, 1, 7, 6, 4, 5}},
+    [UNWIND_ARM64] = {EM_AARCH64,
+                      8,
+                      UINT64_MAX >> 16,
+                      .perf_pc = PERF_ARM64_PC,
+                      .sp = 31,
+                      .fp = 29,
+                      .link = 30,
+                      .pc = NO_REGISTER,
+                      .register_count = 32,
                       {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                        16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31}},
-    [UNWIND_ARM] = {EM_ARM, 4, UINT32_MAX - 1, .perf_pc = 15, .sp = 13, .fp = NO_REGISTER, .link = 14, .pc = 15,
-                    .register_count = 15, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14}},
+    [UNWIND_ARM] = {EM_ARM,
+                    4,
+                    UINT32_MAX - 1,
+                    .perf_pc = 15,
+                    .sp = 13,
+                    .fp = NO_REGISTER,
+                    .link = 14,
+                    .pc = 15,
+                    .register_count = 15,
+                    {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14}},
 };
 
 /* What is known of unwinding through one mapped file. */
@@ -63,7 +94,8 @@ enum unwind_arch unwind_arch_of(struct str machine, bool is_32_bit)
     struct utsname host;
     if (!machine.size && uname(&host) == 0)
         machine = str_from(host.machine);
-    if (str_starts_with(machine, STR("x86")) || (str_starts_with(machine, STR("i")) && str_ends_with(machine, STR("86"))))
+    if (str_starts_with(machine, STR("x86")) ||
+        (str_starts_with(machine, STR("i")) && str_ends_with(machine, STR("86"))))
         return is_32_bit ? UNWIND_I386 : UNWIND_X86_64;
     if (str_starts_with(machine, STR("aarch64")) || str_starts_with(machine, STR("arm")))
         return is_32_bit ? UNWIND_ARM : UNWIND_ARM64;

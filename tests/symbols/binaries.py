@@ -27,7 +27,8 @@ def build_id(path):
 
 
 def addresses(path):
-    return {line.split()[2]: int(line.split()[0], 16) for line in run("nm", "--defined-only", path).decode().splitlines()}
+    rows = map(str.split, run("nm", "--defined-only", path).decode().splitlines())
+    return {name: int(address, 16) for address, _, name in rows}
 
 
 def segments(path):
@@ -58,7 +59,7 @@ def stacks(db, columns):
 
 
 class TestCase(harness.TestCase):
-    """Runs with a home folder of its own, where perf and debuginfod keep their caches, and with no debuginfod server."""
+    """Has its own home folder, where perf and debuginfod keep their caches, and knows no debuginfod server."""
 
     def setUp(self):
         super().setUp()

@@ -74,8 +74,8 @@ class KernelNames(binaries.TestCase):
     def test_vmlinux_is_slid_and_gives_lines(self):
         self.write("void _text(void) {}\nvoid schedule(void) {}\n", "kernel.c")
         (self.folder / "symbols").mkdir()
-        self.tool("gcc", "-g", "-nostdlib", "-static", f"-Wl,--build-id,-Ttext={KERNEL_TEXT:#x},-e,_text", "kernel.c", "-o",
-                  "symbols/image")
+        self.tool("gcc", "-g", "-nostdlib", "-static", f"-Wl,--build-id,-Ttext={KERNEL_TEXT:#x},-e,_text",
+                  "kernel.c", "-o", "symbols/image")
         image = self.folder / "symbols/image"
         trace = self.trace(binaries.addresses(image)["schedule"] - KERNEL_TEXT, slide=0x600000,
                            build_id=binaries.build_id(image))

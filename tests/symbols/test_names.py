@@ -36,10 +36,12 @@ class Layouts(binaries.TestCase):
 
     def assert_stubs_named(self, program, disassembler):
         listing = self.tool(disassembler, "-d", program).decode()
-        stubs = {name + "@plt": int(address, 16) for address, name in re.findall(r"(\w+) <(puts|abort)[@$]plt>:", listing)}
+        labels = re.findall(r"(\w+) <(puts|abort)[@$]plt>:", listing)
+        stubs = {name + "@plt": int(address, 16) for address, name in labels}
         self.assertEqual(len(stubs), 2)
         places = [address + into for address in stubs.values() for into in (0, 7)]
-        self.assertEqual(self.names(self.load(self.recording(program, *places))), [name for name in stubs for _ in "ab"])
+        self.assertEqual(self.names(self.load(self.recording(program, *places))),
+                         [name for name in stubs for _ in range(2)])
 
     def test_plt_stubs_are_named_as_objdump_names_them(self):
         for flags in self.BUILDS:
@@ -125,7 +127,8 @@ class Search(binaries.TestCase):
             self.assertEqual(db.column("SELECT path FROM symbol_file"), [str(self.program)])
 
     def test_without_a_build_id_the_file_at_the_path_is_unverified(self):
-        self.assert_outcome(self.load(self.recording(self.program, *PLACES, with_build_id=False)), self.program, "lines", 0)
+        trace = self.recording(self.program, *PLACES, with_build_id=False)
+        self.assert_outcome(self.load(trace), self.program, "lines", 0)
 
     def test_a_deleted_file_needs_its_build_id(self):
         path = f"{self.program} (deleted)"
@@ -134,7 +137,8 @@ class Search(binaries.TestCase):
                             "not_found")
 
     def test_no_symbols(self):
-        self.assert_outcome(self.load("--no-symbols", self.recording(self.program, *PLACES)), self.program, "not_searched")
+        trace = self.recording(self.program, *PLACES)
+        self.assert_outcome(self.load("--no-symbols", trace), self.program, "not_searched")
 
     def test_symfs_stands_for_the_root(self):
         trace, local = self.recording(self.program, *PLACES, path=ELSEWHERE), self.recording(self.program, *PLACES)
@@ -188,7 +192,8 @@ class Search(binaries.TestCase):
         os.mkfifo(self.folder / "fifo")
         with open(self.folder / "huge", "wb") as huge:
             huge.truncate(1 << 36)
-        for path in [self.folder / "fifo", self.folder / "huge", self.folder, self.write("text"), self.write(""), "/dev/null"]:
+        for path in [self.folder / "fifo", self.folder / "huge", self.folder, self.write("text"), self.write(""),
+                     "/dev/null"]:
             with self.subTest(path):
                 self.assert_outcome(self.load(self.recording(self.program, *PLACES, path=path)), path, "unreadable")
 

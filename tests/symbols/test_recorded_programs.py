@@ -6,6 +6,7 @@ import re
 import binaries
 
 FRAME_POINTERS = ["-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"]
+PERF_FRAME = re.compile(r"^\t *(\w+) (.*) \((.*)\)$", re.M)
 
 
 class RecordedPrograms(binaries.TestCase):
@@ -26,13 +27,14 @@ class RecordedPrograms(binaries.TestCase):
 
     def perf_stacks(self, *options):
         text = self.tool("perf", "script", "-F", "tid,ip,sym,dso", "--no-demangle", *options).decode()
-        return [[(int(address, 16), name, file) for address, name, file in re.findall(r"^\t *(\w+) (.*) \((.*)\)$", sample, re.M)]
+        return [[(int(address, 16), name, file) for address, name, file in PERF_FRAME.findall(sample)]
                 for sample in text.split("\n\n") if sample.strip()]
 
     def assert_frames_as_perf(self, db):
         """Addresses and files must agree everywhere. Names must in our own files, where there are no aliases."""
         def comparable(stack):
-            return [(address, file, name if file in (str(self.program), str(self.library)) and not is_stub(name) else "")
+            own_files = str(self.program), str(self.library)
+            return [(address, file, name if file in own_files and not is_stub(name) else "")
                     for address, name, file in stack if file.startswith(("/", "[vdso]"))]
 
         def is_stub(name):
@@ -134,7 +136,8 @@ class RecordedPrograms(binaries.TestCase):
 
     def test_kernel_frames_are_named_from_the_running_kernel(self):
         self.program = "dd"
-        db = self.record("-g", "-N", event="cpu-clock:k", arguments=["if=/dev/zero", "of=/dev/null", "bs=1", "count=200000"])
+        db = self.record("-g", "-N", event="cpu-clock:k",
+                         arguments=["if=/dev/zero", "of=/dev/null", "bs=1", "count=200000"])
         listed = {}
         with open("/proc/kallsyms", encoding="utf-8") as kallsyms:
             for address, _, name, *_ in map(str.split, kallsyms):
@@ -142,7 +145,8 @@ class RecordedPrograms(binaries.TestCase):
         if listed["_stext"] == {0}:
             self.skipTest("the kernel's addresses are hidden")
         # Aliases share an address. perf names a caller after its return address, so only innermost frames compare.
-        pairs = [(our[0][0], their[0][1]) for our, their in zip(binaries.stacks(db, "f.name, m.kind"), self.perf_stacks())
+        pairs = [(our[0][0], their[0][1])
+                 for our, their in zip(binaries.stacks(db, "f.name, m.kind"), self.perf_stacks())
                  if our[0][1] == "kernel" and their[0][1] != "[unknown]"]
         self.assertGreater(len(pairs), 5)
         self.assertEqual([pair for pair in pairs if not listed[pair[0]] & listed[pair[1]]], [])

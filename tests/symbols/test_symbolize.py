@@ -83,11 +83,13 @@ class Symbolize(binaries.TestCase):
     def test_a_recorded_name_stays_and_gets_lines(self):
         db = self.load(self.perfetto_trace(self.program, binaries.build_id(self.program), "recorded"))
         self.assertEqual(self.status(db, self.program), ("recorded", None))
-        self.assertEqual(self.symbolize(db, "--symbols", "symbols").rows("SELECT function, source_file FROM readable_sample"),
+        db = self.symbolize(db, "--symbols", "symbols")
+        self.assertEqual(db.rows("SELECT function, source_file FROM readable_sample"),
                          [("recorded", str(binaries.PROGRAMS / "named.c"))])
 
     def test_a_damaged_database_is_refused_and_left_alone(self):
-        for damage in ["UPDATE stack_profile_frame SET mapping = 99", "UPDATE stack_profile_callsite SET parent_id = id",
+        for damage in ["UPDATE stack_profile_frame SET mapping = 99",
+                       "UPDATE stack_profile_callsite SET parent_id = id",
                        "UPDATE stack_profile_mapping SET kind = 'other'", "UPDATE _sample SET callsite_id = -1",
                        "DELETE FROM stack_profile_frame WHERE id = 0", "DELETE FROM symbol_file"]:
             with self.subTest(damage):

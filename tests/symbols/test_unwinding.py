@@ -5,7 +5,7 @@ from typing import NamedTuple
 import binaries
 import perf_data
 
-CHAIN = ["leaf", "large_frame", "floating_point", "variable_frame", "recursive", "recursive", "recursive", "begin", "_start"]
+CHAIN = ["leaf", "large_frame", "floating_point", "variable_frame", *["recursive"] * 3, "begin", "_start"]
 REGISTER_COUNT = 33
 
 

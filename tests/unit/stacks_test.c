@@ -50,7 +50,8 @@ static void stacks_share_their_callers(void **state)
     assert_int_equal(stacks_intern(stacks, (row_id[]){0, 2, 0}, 3), 3);
     assert_int_equal(stacks_intern(stacks, (row_id[]){1, 0}, 2), 1);
     assert_true(stacks_intern(stacks, NULL, 0) == NONE);
-    assert_rows(scratch, "SELECT depth, parent_id, frame_id FROM stack_profile_callsite", "0|NULL|0; 1|0|1; 1|0|2; 2|2|0");
+    assert_rows(scratch, "SELECT depth, parent_id, frame_id FROM stack_profile_callsite",
+                "0|NULL|0; 1|0|1; 1|0|2; 2|2|0");
 }
 
 static void random_callsites_get_the_ids_that_a_plain_map_gives(void **state)
@@ -117,9 +118,10 @@ static void a_function_is_a_readable_name_in_a_file(void **state)
         stacks_frame(model->stacks, &frames[i]);
     stacks_list_functions(model->stacks, demangle_name);
 
-    assert_rows(scratch, "SELECT name, file, is_kernel FROM function",
-                "[unknown]|NULL|0; n::inner|/a|0; outer|/a|0; n::inner|/b|0; outer|/b|0; Main.run|/a|0; [unknown]|/a|0; "
-                "[unknown]|k|1");
+    assert_rows(
+        scratch, "SELECT name, file, is_kernel FROM function",
+        "[unknown]|NULL|0; n::inner|/a|0; outer|/a|0; n::inner|/b|0; outer|/b|0; Main.run|/a|0; [unknown]|/a|0; "
+        "[unknown]|k|1");
     assert_rows(scratch, "SELECT function_id FROM stack_profile_frame", "1; 3; 1; 5; 6; 7");
     assert_rows(scratch, "SELECT function_id FROM stack_profile_symbol", "1; 2; 3; 4");
     assert_rows(scratch, "SELECT name, frames, unnamed_frames FROM symbol_file", "/a|4|1; /b|1|0; k|1|1");

@@ -1,4 +1,4 @@
-"""A kallsyms, and small libraries with DWARF, unwind tables and a PLT for each machine that clang and lld can build for."""
+"""A kallsyms, and small libraries with DWARF, unwind tables and a PLT for several machines."""
 import pathlib
 import shutil
 import subprocess

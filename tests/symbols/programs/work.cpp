@@ -10,7 +10,8 @@ extern "C" unsigned library_spin(unsigned rounds);
 
 volatile unsigned sink;
 
-namespace shapes {
+namespace shapes
+{
 
 __attribute__((always_inline)) inline void innermost(unsigned rounds)
 {
@@ -36,7 +37,10 @@ template <typename T> struct Circle {
 
 static __attribute__((noinline)) void work()
 {
-    auto call_library = [](unsigned rounds) __attribute__((noinline)) { sink = library_spin(rounds); };
+    auto call_library = [](unsigned rounds) __attribute__((noinline))
+    {
+        sink = library_spin(rounds);
+    };
     for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 8;) {
         shapes::Circle<unsigned>().draw(20000 + sink % 2);
         call_library(20000 + sink % 2);
@@ -49,7 +53,10 @@ static __attribute__((noinline)) void work()
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "signal") == 0) {
-        signal(SIGUSR1, [](int) { work(); sink = 0; });
+        signal(SIGUSR1, [](int) {
+            work();
+            sink = 0;
+        });
         raise(SIGUSR1);
         return 0;
     }
