@@ -15,7 +15,13 @@ struct bundle {
     struct error *failure; /* Of the stream, which libarchive's callback cannot return. */
     bool saw_end;          /* libarchive asked for bytes past the last. */
     bool is_broken;        /* Nothing more can be read. */
-    bool member_ended;
+};
+
+struct member {
+    struct bundle *bundle;
+    struct str block; /* What is left of libarchive's latest. */
+    int64_t block_offset, position;
+    bool ended;
 };
 
 bool bundle_sniff(struct str head)
@@ -41,7 +47,7 @@ static la_ssize_t supply(struct archive *archive, void *state, const void **data
 }
 
 /* Sorts a bad status of libarchive's: a failure of the stream is returned, and damage or a cut is noted. */
-static struct error *note_status(struct bundle *bundle, la_ssize_t status)
+static struct error *note_status(struct bundle *bundle, int status)
 {
     bundle->is_broken |= status == ARCHIVE_FATAL;
     if (bundle->failure)
@@ -54,18 +60,36 @@ static struct error *note_status(struct bundle *bundle, la_ssize_t status)
     return NULL;
 }
 
+/* archive_read_data would be simpler, but it throws away what it has read when it meets a cut. */
+static struct error *next_block(struct member *member)
+{
+    const void *data = NULL;
+    size_t size = 0;
+    la_int64_t offset = member->position;
+    int status = archive_read_data_block(member->bundle->archive, &data, &size, &offset);
+    member->ended = status != ARCHIVE_OK;
+    if (status >= ARCHIVE_WARN) {
+        member->block = str_of(data, size);
+        member->block_offset = MAX(offset, member->position);
+    }
+    return status < ARCHIVE_OK ? note_status(member->bundle, status) : NULL;
+}
+
 static struct error *member_read(void *state, char *into, size_t size, size_t *got)
 {
-    struct bundle *bundle = state;
-    *got = 0;
-    if (bundle->member_ended)
-        return NULL;
-    la_ssize_t count = archive_read_data(bundle->archive, into, size);
-    bundle->member_ended = count <= 0;
-    if (count < 0)
-        return note_status(bundle, count);
-    *got = (size_t)count;
-    return origin_expand(bundle->origin, *got);
+    struct member *member = state;
+    while (!member->ended && !member->block.size && member->position >= member->block_offset)
+        TRY(next_block(member));
+    if (member->position < member->block_offset) { /* A hole in a sparse file. */
+        *got = MIN(size, (uint64_t)(member->block_offset - member->position));
+        memset(into, 0, *got);
+    } else {
+        *got = MIN(size, member->block.size);
+        memcpy(into, member->block.data ?: "", *got);
+        member->block = str_drop(member->block, *got);
+    }
+    member->position += (int64_t)*got;
+    return origin_expand(member->bundle->origin, *got);
 }
 
 static struct error *visit_entry(struct bundle *bundle, struct archive_entry *entry, bundle_visitor *visit, void *state)
@@ -75,8 +99,8 @@ static struct error *visit_entry(struct bundle *bundle, struct archive_entry *en
     AUTO_FREE char *name = xstrdup(archive_entry_pathname(entry) ?: "(unnamed)");
     if (archive_entry_is_data_encrypted(entry))
         return error_new("%s: it is encrypted; unpack the archive first", name);
-    bundle->member_ended = false;
-    struct stream_source source = {.read = member_read, .state = bundle, .fd = -1};
+    struct member member = {.bundle = bundle};
+    struct stream_source source = {.read = member_read, .state = &member, .fd = -1};
     return error_wrap(visit(state, name, stream_create(source)), "%s", name);
 }
 

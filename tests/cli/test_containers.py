@@ -4,6 +4,7 @@ import gzip
 import lzma
 import os
 import struct
+import subprocess
 import tarfile
 import threading
 import zipfile
@@ -49,6 +50,15 @@ class Wrappings(TestCase):
         packed = self.write(gzip.compress(slices(*names), 1))
         for jobs in (1, 4):
             self.assertTrue(self.load("--jobs", jobs, packed).column(SLICES) == names)
+
+    def test_the_holes_of_a_sparse_member_are_zeroes(self):
+        head, tail = packet(field(FOR_TESTING, bytes(1 << 20))).split(bytes(1 << 20))
+        with (self.folder / "sparse").open("wb") as file:
+            file.write(slices("a") + head)
+            file.seek(1 << 20, os.SEEK_CUR)
+            file.write(tail + slices("b", start=2000))
+        subprocess.run(["tar", "--sparse", "-cf", "sparse.tar", "sparse"], cwd=self.folder, check=True)
+        self.assertEqual(self.load("--strict", "sparse.tar").column(SLICES), ["a", "b"])
 
     def test_a_named_pipe_is_read(self):
         fifo = self.folder / "fifo"
