@@ -51,6 +51,10 @@ class ArgsTest(harness.TestCase):
         nested = "debug_annotations { name_iid: 1 dict_entries { name_iid: 1 string_value_iid: 1 } }"
         self.assertEqual(self.args(clear(interned), instant(1, "a", nested)), {"debug.a_b_0_.a_b_0_": "value"})
 
+    def test_text_ends_at_a_nul_and_that_is_counted(self):
+        self.assertEqual(self.args(instant(1, r"name\0", annotation("x", r'string_value: "a\0b"'))), {"debug.x": "a"})
+        self.assertEqual((self.db.value("SELECT name FROM slice"), self.db.stat("track_event_text_cut_at_nul")), ("name", 2))
+
     def test_three_forms_of_nesting_give_the_same_keys(self):
         forms = ['''dict_entries { name: "list" array_values { int_value: 1 } array_values { }
                         array_values { dict_entries { name: "on" bool_value: true } } array_values { double_value: 1.5 } }''',

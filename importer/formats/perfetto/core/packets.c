@@ -27,13 +27,15 @@ static const struct stat_kind stat_other_machine = {
     .description = "packets skipped because they come from another machine than the one that recorded the trace",
 };
 
+/* It is zeroed for every packet, which gcc does far more slowly once it passes 80 bytes. */
 struct envelope {
-    uint32_t payload_field; /* Or 0. */
     struct str payload, interned_data, defaults;
     uint64_t timestamp;
-    uint32_t sequence, flags, clock, machine;
+    uint32_t payload_field; /* Or 0. */
+    uint32_t sequence, clock;
     int32_t trusted_pid;
-    bool has_timestamp, has_sequence, has_clock, is_after_loss, is_first;
+    uint8_t flags;
+    bool has_timestamp, has_sequence, has_clock, is_after_loss, is_first, is_of_other_machine;
 };
 
 static bool open_envelope(struct str bytes, struct envelope *envelope)
@@ -54,7 +56,7 @@ static bool open_envelope(struct str bytes, struct envelope *envelope)
             envelope->has_clock = true;
             break;
         case PACKET_SEQUENCE_FLAGS:
-            envelope->flags |= (uint32_t)field.value;
+            envelope->flags |= (uint8_t)field.value;
             break;
         case PACKET_STATE_CLEARED:
             envelope->flags |= field.value ? FLAG_STATE_CLEARED : 0;
@@ -75,7 +77,7 @@ static bool open_envelope(struct str bytes, struct envelope *envelope)
             envelope->trusted_pid = (int32_t)field.value;
             break;
         case PACKET_MACHINE_ID:
-            envelope->machine = (uint32_t)field.value;
+            envelope->is_of_other_machine = field.value;
             break;
         default:
             /* A field that is newer than this reader must not hide a payload that it knows. */
@@ -157,7 +159,7 @@ bool packets_read(struct reader *reader, struct str bytes)
         framing_read_compressed(reader, kind, envelope.payload);
         return true;
     }
-    if (UNLIKELY(envelope.machine)) {
+    if (UNLIKELY(envelope.is_of_other_machine)) {
         stats_count(reader->model->stats, &stat_other_machine);
         return true;
     }

@@ -54,6 +54,12 @@ static const struct stat_kind stat_bad_value = {
     .description = "args of track events left out because they are malformed, too deep or refer to something unknown",
 };
 
+static const struct stat_kind stat_cut_text = {
+    .name = "track_event_text_cut_at_nul",
+    .severity = STAT_INFO,
+    .description = "names and args of track events that end early because they hold a NUL",
+};
+
 void flattener_free(struct flattener *flattener)
 {
     VEC_FREE(&flattener->list);
@@ -89,11 +95,19 @@ void flattener_forget_arrays(struct flattener *flattener)
     flattener->arrays.count = 0;
 }
 
+struct str flattener_cut(struct flattener *flattener, struct str text)
+{
+    struct str kept = str_until(text, '\0');
+    if (UNLIKELY(kept.size < text.size))
+        stats_count(flattener->model->stats, &stat_cut_text);
+    return kept;
+}
+
 int64_t flattener_interned_text(struct flattener *flattener, enum interned_kind kind, uint64_t iid)
 {
     struct interned *entry = sequence_interned(flattener->state, kind, iid);
     if (entry && entry->cached == NONE)
-        entry->cached = args_text(flattener->args, entry->text);
+        entry->cached = flattener_text(flattener, entry->text);
     return entry ? entry->cached : NONE;
 }
 
@@ -113,7 +127,7 @@ static bool add_scalar(struct flattener *flattener, arg_key key, const struct fi
         scalar++;
     if (!scalar->number)
         return false;
-    int64_t value = scalar->type == ARG_STRING ? args_text(flattener->args, fields_bytes(fields, scalar->number))
+    int64_t value = scalar->type == ARG_STRING ? flattener_text(flattener, fields_bytes(fields, scalar->number))
                                                : fields_int(fields, scalar->number);
     args_add(&flattener->list, key, scalar->type, scalar->type == ARG_BOOL ? value != 0 : value);
     return true;

@@ -34,7 +34,7 @@ static string_id interned_name(struct events *events, const struct event *event,
     if (!entry)
         return STRING_NULL;
     if (UNLIKELY(entry->cached == NONE))
-        entry->cached = strings_intern(events->model->strings, entry->text);
+        entry->cached = strings_intern(events->model->strings, flattener_cut(&events->flattener, entry->text));
     return (string_id)entry->cached;
 }
 
@@ -82,7 +82,7 @@ static string_id name_of(struct events *events, const struct event *event)
     if (iid)
         return interned_name(events, event, INTERNED_EVENT_NAME, iid);
     struct str name = fields_bytes(&event->fields, EVENT_NAME);
-    return name.data ? strings_intern(events->model->strings, name) : STRING_NULL;
+    return name.data ? strings_intern(events->model->strings, flattener_cut(&events->flattener, name)) : STRING_NULL;
 }
 
 static bool associate_by_track(struct events *events, struct event *event)

@@ -67,7 +67,16 @@ bool flattener_fail(struct flattener *flattener);
 size_t flattener_array(struct flattener *flattener, arg_key key);
 void flattener_forget_arrays(struct flattener *flattener);
 
-/* The arg value of interned text, or NONE. */
+/* Text up to its first NUL, where SQL's own functions would stop. Text that this shortens is counted. */
+struct str flattener_cut(struct flattener *flattener, struct str text);
+
+/* The arg value of such text. */
+static inline int64_t flattener_text(struct flattener *flattener, struct str text)
+{
+    return args_text(flattener->args, flattener_cut(flattener, text));
+}
+
+/* The same for interned text, or NONE. */
 int64_t flattener_interned_text(struct flattener *flattener, enum interned_kind kind, uint64_t iid);
 
 /* A DebugAnnotation, which goes under its own name. */

@@ -59,7 +59,7 @@ static int on_number(void *context, const char *digits, size_t size)
 static int on_string(void *context, const unsigned char *text, size_t size)
 {
     struct json *json = context;
-    return add(json, ARG_STRING, args_text(json->flattener->args, str_of(text, size)));
+    return add(json, ARG_STRING, flattener_text(json->flattener, str_of(text, size)));
 }
 
 static int on_key(void *context, const unsigned char *name, size_t size)

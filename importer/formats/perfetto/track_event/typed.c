@@ -129,7 +129,7 @@ static void add_value(struct flattener *flattener, arg_key key, const struct mem
         args_add_real(list, key, wire_double(field));
         break;
     case FIELD_STRING:
-        args_add_text(flattener->args, list, key, field->bytes);
+        args_add(list, key, ARG_STRING, flattener_text(flattener, field->bytes));
         break;
     case FIELD_BYTES:
         args_add_text(flattener->args, list, key, base64(&flattener->text, field->bytes));
