@@ -109,6 +109,21 @@ class Layouts(binaries.TestCase):
         self.assertEqual(self.names(self.load(self.recording(program, *PLACES))), PLACES)
 
 
+class ReadableSample(binaries.TestCase):
+    def test_a_sample_is_shown_with_its_thread_function_and_wall_time(self):
+        program = self.compile()
+        offset = binaries.to_offset(binaries.segments(program), binaries.addresses(program)["private_function"])
+        recording = perf_data.Recording(perf_data.Event(flags="sample_id_all use_clockid", clock=perf_data.MONOTONIC))
+        clock_data = 29
+        recording.features[clock_data] = recording.pack("IIQQ", 1, perf_data.MONOTONIC, 1700000000 * 10**9, 10**9)
+        recording.launch(1, 10, "named", str(program))
+        recording.sample(3500000000, 10, [perf_data.TEXT + offset], period=7)
+        self.assertEqual(
+            self.load(recording.file()).rows(
+                "SELECT wall_time, event, weight, process, pid, thread, function, file, address FROM readable_sample"),
+            [(1700000002.5, "cycles", 7, "named", 10, "named", "inlined", str(program), hex(offset))])
+
+
 class Search(binaries.TestCase):
     def setUp(self):
         super().setUp()
