@@ -113,6 +113,8 @@ static void add_memory(struct sys_stats *stats, const System__SysStats *message)
         add(stats, &slab_track, DIMENSIONS(text(stats, slab->name)),
             (double)slab->num_slabs * slab->pages_per_slab * page_size);
     FOR_EACH (buddy, message, buddy_info) {
+        if (buddy->n_order_pages > BUDDY_MAX_ORDERS)
+            reader_count_damage(stats->reader);
         string_id node = text(stats, buddy->node), zone = text(stats, buddy->zone);
         for (size_t order = 0; order < MIN(buddy->n_order_pages, BUDDY_MAX_ORDERS); order++)
             add(stats, &buddy_track, DIMENSIONS(node, zone, ((int64_t)page_size << order) / (int64_t)KIB),
@@ -143,6 +145,8 @@ static void add_processors(struct sys_stats *stats, const System__SysStats *mess
 {
     FOR_EACH (times, message, cpu_stat)
         add_cpu_times(stats, times);
+    if (message->n_cpufreq_khz > CPUS_MAX)
+        reader_count_damage(stats->reader);
     for (size_t cpu = 0; cpu < MIN(message->n_cpufreq_khz, CPUS_MAX); cpu++)
         add(stats, &cpu_frequency_track, DIMENSIONS((int64_t)cpu), message->cpufreq_khz[cpu]);
     FOR_EACH (idle, message, cpuidle_state) {

@@ -1,0 +1,8 @@
+/* Perfetto traces again, with a corpus of its own that starts from ftrace and the system's payloads. */
+#include "formats/perfetto/perfetto.h"
+#include "support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_import(&perfetto_format, data, size);
+}
