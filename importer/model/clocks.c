@@ -46,6 +46,7 @@ struct clocks {
     uint64_t version; /* Rises whenever a path may have changed. */
     VEC(struct clock) clocks;
     struct map clock_numbers;
+    size_t last_found; /* Times come in runs on one clock. */
     VEC(struct series) series;
     struct interner series_numbers; /* By list of clock numbers. */
     VEC(struct link) links;
@@ -95,10 +96,15 @@ clock_id clocks_trace_clock(const struct clocks *clocks)
     return clocks->trace_clock;
 }
 
-static struct clock *find_clock(const struct clocks *clocks, clock_id id)
+static inline struct clock *find_clock(struct clocks *clocks, clock_id id)
 {
-    int64_t number = map_get(&clocks->clock_numbers, id);
-    return number == NONE ? NULL : &clocks->clocks.items[number];
+    if (clocks->last_found >= clocks->clocks.count || clocks->clocks.items[clocks->last_found].id != id) {
+        int64_t number = map_get(&clocks->clock_numbers, id);
+        if (number == NONE)
+            return NULL;
+        clocks->last_found = (size_t)number;
+    }
+    return &clocks->clocks.items[clocks->last_found];
 }
 
 static int64_t unit_of(const struct clock_reading *reading)
@@ -106,7 +112,7 @@ static int64_t unit_of(const struct clock_reading *reading)
     return reading->unit ? reading->unit : 1;
 }
 
-static bool is_consistent(const struct clocks *clocks, const struct clock_reading *readings, size_t count)
+static bool is_consistent(struct clocks *clocks, const struct clock_reading *readings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct clock_reading *reading = &readings[i];
