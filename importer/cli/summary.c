@@ -8,14 +8,23 @@ enum {
     MAX_LISTED = 3
 };
 
+/* Starts the names of the stats that count kinds of packet which we do not model. */
+#define UNREAD_PREFIX STR("unread_packets_")
+
 #define COUNT_TEXT(count) quantity_count((uint64_t)(count)).text
 
 static void warn_of_other_builds(const struct outcome *outcome)
 {
-    size_t listed = 0;
+    const char *first = NULL;
+    size_t count = 0;
     VEC_FOR_EACH (file, &outcome->unnamed_files)
-        if (file->status == SYMBOLS_MISMATCH && file->path.size && listed++ < MAX_LISTED)
-            command_warn("%s is not the build that was recorded, and was not used for names", file->path.data);
+        if (file->status == SYMBOLS_MISMATCH && file->path.size && !count++)
+            first = file->path.data;
+    if (count == 1)
+        command_warn("%s is not the build that was recorded, and was not used for names", first);
+    else if (count)
+        command_warn("%s and %zu more are not the builds that were recorded, and were not used for names", first,
+                     count - 1);
 }
 
 bool summary_warn(const struct outcome *outcome)
@@ -59,17 +68,21 @@ static void describe_rows(struct buffer *out, const struct outcome *outcome)
     command_note(out, "  %s", line.size ? buffer_cstr(&line) : "no events");
 }
 
-static void describe_notices(struct buffer *out, const struct outcome *outcome)
+/* Lists the largest of the notices about unread packets, or of the others. */
+static void describe_notices(struct buffer *out, const struct outcome *outcome, bool unread, const char *heading)
 {
     SCOPED_BUFFER(line);
     size_t count = 0;
-    VEC_FOR_EACH (stat, &outcome->stats)
-        if (stat->kind.severity == STAT_NOTICE && count++ < MAX_LISTED)
+    VEC_FOR_EACH (stat, &outcome->stats) {
+        struct str name = str_from(stat->kind.name);
+        if (stat->kind.severity == STAT_NOTICE && str_starts_with(name, UNREAD_PREFIX) == unread &&
+            count++ < MAX_LISTED)
             buffer_printf(&line, "%s%s (%s)", line.size ? ", " : "", stat->kind.name, COUNT_TEXT(stat->value));
+    }
     if (count > MAX_LISTED)
         buffer_printf(&line, " and %zu more", count - MAX_LISTED);
     if (count)
-        command_note(out, "  skipped or noted, as the table stats explains: %s", buffer_cstr(&line));
+        command_note(out, "  %s: %s", heading, buffer_cstr(&line));
 }
 
 static void describe_unnamed(struct buffer *out, const struct outcome *outcome)
@@ -115,7 +128,8 @@ void summary_describe(struct buffer *out, const struct outcome *outcome, const c
     command_note(out, "Imported %s into %s (%s) in %s", what, database, quantity_size(size).text,
                  quantity_time(elapsed_ns).text);
     describe_rows(out, outcome);
-    describe_notices(out, outcome);
+    describe_notices(out, outcome, true, "not read");
+    describe_notices(out, outcome, false, "noted in the table stats");
     describe_unnamed(out, outcome);
     SCOPED_BUFFER(word);
     append_quoted(&word, database);

@@ -6,7 +6,8 @@ import subprocess
 import time
 
 from harness import ROOT, TR2SQL, TestCase
-from small_traces import ark_samples, slices
+from perfetto_text import field
+from small_traces import ark_samples, packet, slices
 
 COMMANDS = ["import", "query", "diff", "report", "symbolize", "jit-watch"]
 
@@ -77,6 +78,18 @@ class Messages(TestCase):
 
     def test_the_summary_says_where_names_are_missing(self):
         self.assertIn("3 of 3 frames have no name, most in app.abc", self.load(ark_samples(2)).stderr)
+
+    def test_the_summary_names_the_largest_kinds_of_packet_that_are_not_read(self):
+        counts = {4001: 1, 4002: 4, 4003: 2, 4004: 3}
+        unread = b"".join(packet(field(number, b"x")) * count for number, count in counts.items())
+        self.assertRegex(self.load(slices("a") + unread).stderr,
+                         r"not read: \w+4002 \(4\), \w+4004 \(3\), \w+4003 \(2\) and 1 more\n")
+
+    def test_results_that_cannot_be_written_are_a_failure(self):
+        with open("/dev/full", "w") as full:
+            run = subprocess.run([TR2SQL, "query", self.load(slices("a")).path, "slice_stats"], stdout=full,
+                                 stderr=subprocess.PIPE, text=True)
+        self.assertEqual((run.returncode, run.stderr.count("\n")), (1, 1), run.stderr)
 
     def test_quiet_leaves_only_warnings(self):
         self.assertEqual(self.load("-q", slices("a")).stderr, "")

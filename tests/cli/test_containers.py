@@ -11,6 +11,7 @@ import zipfile
 
 from archives import tar, zipped, zstd
 from harness import TestCase
+from limits import capped
 from perfetto_text import field
 from small_traces import ark_samples, contents, noisy_names, packet, slices
 
@@ -108,7 +109,7 @@ class Damage(TestCase):
 
 class Refusals(TestCase):
     def assert_refused(self, path, cause):
-        run = self.tr2sql(path, "out.db", status=1)
+        run = self.tr2sql(path, "out.db", status=1, preexec_fn=capped)
         self.assertRegex(run.stderr, f"\\Atr2sql: {path}: [^\n]*{cause}[^\n]*\n\\Z")
         self.assertEqual(list(self.folder.glob("*out.db*")), [])
 

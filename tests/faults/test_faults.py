@@ -10,9 +10,9 @@ import unittest
 
 from ark_files import Panda, Profile
 from harness import TIMEOUT, TR2SQL, TestCase
+from limits import SANITIZED
 from small_traces import contents, slices
 
-SANITIZED = any(mark in pathlib.Path(TR2SQL).read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
 NOBODY = 65534
 
 
