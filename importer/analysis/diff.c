@@ -17,8 +17,10 @@ const struct canned_query diff_parameters = {
 
 const char *const diff_kinds[] = {"profile", "function", "slice", "thread", NULL};
 
-/* What compare.sql reads, beside `profile`. */
+/* What compare.sql reads, beside `profile` and `kernel_files`. */
 static const char *const compared_queries[] = {"top_functions", "top_threads", "slice_stats", "cpu_time"};
+
+static const char kernel_files_sql[] = "SELECT DISTINCT file FROM function WHERE is_kernel";
 
 static struct error *execute(struct database *result, const char *sql)
 {
@@ -64,6 +66,7 @@ static struct error *copy_answers(struct database *result, struct database *sour
                                   const char *const *settings)
 {
     TRY(copy_answer(result, "profile", source, is_new, asset_profile_sql, settings));
+    TRY(copy_answer(result, "kernel_files", source, is_new, kernel_files_sql, settings));
     for (size_t i = 0; i < COUNT_OF(compared_queries); i++) {
         const struct canned_query *query;
         TRY(canned_find(compared_queries[i], &query));

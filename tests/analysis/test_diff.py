@@ -5,13 +5,24 @@ import json
 import random
 
 import harness
-from recordings import profile, schedule, slices
+import perf_data
+from recordings import MS, profile, schedule, slices
 
 SAMPLED = (("samples", "count"), ("cpu", "nanoseconds"))
 
 
 def sampled(counts):
     return profile({stack: (count, count * 1000) for stack, count in counts.items()}, SAMPLED)
+
+
+def recorded(user, kernel):
+    """A perf.data with that many samples in a program, and in the kernel below it."""
+    recording = perf_data.Recording(perf_data.Event("cpu-clock", type=perf_data.SOFTWARE))
+    recording.kernel_mmap()
+    recording.launch(1, pid=10, name="app", path="/no/such/app")
+    for n in range(user + kernel):
+        recording.sample(2 + n, pid=10, stack=[perf_data.KERNEL_TEXT] * (n < kernel) + [perf_data.TEXT], period=MS)
+    return recording.file()
 
 
 class DiffTest(harness.TestCase):
@@ -89,6 +100,19 @@ class DiffTest(harness.TestCase):
 
     def test_a_share_that_grew_because_another_function_got_faster_passes(self):
         self.assert_passes(sampled({"main;a": 1000, "main;b": 3000}), sampled({"main;a": 1000, "main;b": 500}))
+
+    def test_a_caller_fails_when_many_small_callees_got_slower(self):
+        base, new = (sampled({"main;b": 3000, **{f"main;a;part{n}": cost for n in range(50)}}) for cost in (20, 30))
+        self.assertEqual(self.regressions(base, new), ["function 'a' grew by 50.0%"])
+
+    def test_the_kernel_is_judged_only_where_it_is_most_of_the_base(self):
+        self.assert_passes(recorded(1000, 200), recorded(1000, 700))
+        self.assert_passes(recorded(1000, 700), recorded(1200, 200))
+        self.assertEqual(self.regressions(recorded(500, 600), recorded(500, 1200)),
+                         ["function '[unknown] in [kernel.kallsyms]' grew by 100.0%"])
+
+    def test_samples_of_a_clock_give_threads_their_cpu_time(self):
+        self.assertIn(("thread", "app / app", "cpu_ms", 10, 13, "grew"), self.changes(recorded(10, 0), recorded(13, 0)))
 
     def test_too_few_samples_prove_nothing(self):
         self.assert_passes(sampled({"main;a": 10, "main;b": 30}), sampled({"main;a": 15, "main;b": 30}))
