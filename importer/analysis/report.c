@@ -15,9 +15,12 @@
 #define FINEST_FLAME_PCT 0.05
 #define COARSEST_FLAME_PCT 25.0
 
+#define COUNTER_LIMIT "limit=200"
+
 enum {
     MAX_PROFILES = 16,
-    MAX_COUNTER_SERIES = 24,
+    MAX_COUNTER_SERIES = 18,
+    MAX_SERIES_OF_ONE_NAME = 3,
     TIME_BUCKETS = 240,
 };
 
@@ -28,7 +31,7 @@ static const struct {
     {"overview", "limit="},        {"data_loss", "limit=-1"},     {"missing_symbols", "limit=10"},
     {"off_cpu", "limit=50"},       {"heap", "limit=50"},          {"slice_stats", "limit=200"},
     {"slice_states", "limit=50"},  {"cpu_time", "limit=50"},      {"thread_states", "limit=50"},
-    {"counter_stats", "limit=200"}, {"memory", "limit=50"},       {"startup", "limit=20"},
+    {"counter_stats", COUNTER_LIMIT}, {"memory", "limit=50"},       {"startup", "limit=20"},
     {"jank", "limit=50"},          {"late_frames", "limit=100"},
 };
 
@@ -174,17 +177,31 @@ static struct error *add_series(struct report *report, int64_t track)
     return NULL;
 }
 
-/* Draws the counters that were set most often, of those that changed. */
+/* The values of cpuidle are codes, which have no shape. */
+static bool is_worth_drawing(sqlite3_stmt *stats, struct map *counts_by_name)
+{
+    struct str name = column_str(stats, column_named(stats, "name"));
+    double min = sqlite3_column_double(stats, column_named(stats, "min"));
+    double max = sqlite3_column_double(stats, column_named(stats, "max"));
+    if (min >= max || str_equal(name, STR("cpuidle")))
+        return false;
+    uint64_t key = hash_bytes(name);
+    int64_t count = MAX(map_get(counts_by_name, key), 0) + 1;
+    map_set(counts_by_name, key, count);
+    return count <= MAX_SERIES_OF_ONE_NAME;
+}
+
+/* Draws the counters that were set most often. */
 static struct error *add_counter_series(struct report *report)
 {
     SCOPED_STATEMENT(stats);
-    TRY(canned_prepare(report->database, "counter_stats", SETTINGS("limit=200"), &stats));
-    int track = column_named(stats, "track_id"), min = column_named(stats, "min"), max = column_named(stats, "max");
+    TRY(canned_prepare(report->database, "counter_stats", SETTINGS(COUNTER_LIMIT), &stats));
+    struct map counts_by_name __attribute__((cleanup(map_free))) = {0};
     add_key(report->out, "counter_series");
     buffer_append_char(report->out, '[');
     for (size_t count = 0; count < MAX_COUNTER_SERIES && database_next(report->database, stats);) {
-        if (sqlite3_column_double(stats, min) < sqlite3_column_double(stats, max)) {
-            TRY(add_series(report, column_int(stats, track)));
+        if (is_worth_drawing(stats, &counts_by_name)) {
+            TRY(add_series(report, column_int(stats, column_named(stats, "track_id"))));
             count++;
         }
     }

@@ -103,7 +103,8 @@ function counters() {
     const row = data.counter_stats.find(stats => stats.track_id === track);
     const drawn = row && counterChart(points, data.buckets, duration, formatOf(row));
     if (!drawn) return [];
-    const owner = row.process ?? (row.pid !== null ? `pid ${row.pid}` : row.cpu !== null && `CPU ${row.cpu}`);
+    const owner = [row.thread ?? row.process, row.tid ?? row.pid, row.cpu !== null && `CPU ${row.cpu}`]
+      .filter(Boolean).join(' ');
     return html('figure', {}, html('figcaption', {title: row.name}, row.name, html('span', {}, owner)), drawn);
   });
   const value = (number, row) => formatOf(row)(number);
