@@ -37,7 +37,8 @@ def sched_waking(r, ts, waker, tid):
 class Tracepoints(PerfTest):
     def test_every_kind_of_field_becomes_an_arg(self):
         event = tracepoint("test:kinds", 9, ("short small", 2, 1), ("u16 large", 2, 0), ("char name[4]", 4, 0),
-                           ("void * pointer", 8, 0), ("u32 list[2]", 8, 0), ("__u8 address[4]", 4, 0),
+                           ("char __attribute__((user)) *const * pointer", 8, 0),
+                           ("u32 list[2]", 8, 0), ("__u8 address[4]", 4, 0),
                            ("__data_loc char[] path", 4, 0), ("__rel_loc char[] near", 4, 0),
                            ("__data_loc char[] beyond", 4, 0))
         for big_endian in False, True:
@@ -51,6 +52,13 @@ class Tracepoints(PerfTest):
                                                  FROM sample JOIN args USING (arg_set_id)""")), {
                     "small": -2, "large": 65535, "name": "ab", "pointer": 4096, "list[0]": 7, "list[1]": 8,
                     "address": "7f000001", "path": "/x", "near": "y"})
+
+    def test_a_malformed_field_costs_only_itself(self):
+        r = Recording(tracepoint("test:odd", 9, ("int (\"", 4, 1), ("int good", 4, 1)))
+        r.sample(100, 10, [TEXT], raw=r.pack("8xii", 1, 2))
+        db = self.load(r.file())
+        self.assertEqual(db.rows("SELECT key, int_value FROM sample JOIN args USING (arg_set_id)"), [("good", 2)])
+        self.assertEqual(db.stat("perf_tracepoint_fields_skipped"), 1)
 
     def test_a_tracepoint_without_a_layout_keeps_its_samples(self):
         r = Recording(Event("a:b", pd.TRACEPOINT, 5, USUAL_FIELDS + " raw"))

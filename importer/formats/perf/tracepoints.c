@@ -4,10 +4,20 @@
 #include "model/stats.h"
 
 #include <event-parse.h>
+#include <regex.h>
 
 #define TRACING_MAGIC STR("\x17\x08\x44tracing")
 #define MAX_LAYOUT_SIZE (64 * KIB)
 
+/* A line of a layout as kernels write it, such as "\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;". */
+#define NAME "[A-Za-z_][A-Za-z0-9_]*"
+#define TYPE NAME "( " NAME "| ?\\*(const)?)*"
+#define PLAIN_FIELD TYPE " " NAME "(\\[[-A-Za-z0-9_ +*()]*\\])?"
+#define DYNAMIC_FIELD "__(data|rel)_loc " TYPE "\\[\\] " NAME
+#define FIELD_LINE "^\tfield:(" PLAIN_FIELD "|" DYNAMIC_FIELD ");\toffset:[0-9]+;\tsize:[0-9]+;(\tsigned:[01];)?$"
+
+static const struct stat_kind odd_field = {"perf_tracepoint_fields_skipped", STAT_NOTICE,
+                                           "fields of tracepoints whose declaration could not be read", false};
 static const struct stat_kind cut_array = {"perf_tracepoint_arrays_cut", STAT_NOTICE,
                                            "arrays in tracepoints that were too long to keep whole", false};
 
@@ -23,14 +33,19 @@ static struct str text_before(struct str text, struct str part)
     return found ? str_take(text, (size_t)(found - text.data)) : text;
 }
 
+/* What follows the first `label`. */
+static struct str text_after(struct str text, struct str label)
+{
+    return str_drop(text, text_before(text, label).size + label.size);
+}
+
 static void read_layouts(struct perf_tracepoints *tracepoints, struct cursor *data, struct str system)
 {
-    const struct str id_label = STR("\nID: ");
     system = arena_copy(&tracepoints->arena, system);
     for (uint32_t count = cursor_u32(data); count && !data->failed; count--) {
         /* The rest is C code that prints the fields, which is of no use here and the hardest part to parse. */
         struct str text = text_before(cursor_bytes(data, cursor_u64(data)), STR("\nprint fmt:"));
-        struct str id_text = str_until(str_drop(text, text_before(text, id_label).size + id_label.size), '\n');
+        struct str id_text = str_until(text_after(text, STR("\nID: ")), '\n');
         int64_t id;
         if (text.size > MAX_LAYOUT_SIZE || !str_to_int(id_text, &id))
             continue;
@@ -88,11 +103,13 @@ static struct tracepoint_field convert_field(struct perf_reader *reader, const s
     return field;
 }
 
-static struct tracepoint *convert_event(struct perf_reader *reader, const struct tep_event *event)
+static struct tracepoint *convert_event(struct perf_reader *reader, const struct tracepoint_layout *layout,
+                                        const struct tep_event *event)
 {
     struct arena *arena = &reader->tracepoints.arena;
     struct tracepoint *tracepoint = ARENA_NEW(arena, struct tracepoint);
-    AUTO_FREE char *name = xasprintf("%s:%s", event->system, event->name);
+    struct str event_name = str_until(text_after(layout->text, STR("name: ")), '\n');
+    AUTO_FREE char *name = xasprintf("%.*s:%.*s", STR_ARG(layout->system), STR_ARG(event_name));
     tracepoint->name = arena_copy(arena, str_from(name));
     size_t count = 0;
     for (const struct tep_format_field *field = event->format.fields; field; field = field->next)
@@ -103,19 +120,44 @@ static struct tracepoint *convert_event(struct perf_reader *reader, const struct
     return tracepoint;
 }
 
+/* A kernel that clang built marks pointers to user memory with one. */
+static char *without_attribute(struct str line)
+{
+    struct str before = text_before(line, STR(" __attribute__(("));
+    struct str after = text_after(str_drop(line, before.size), STR("))"));
+    return xasprintf("%.*s%.*s", STR_ARG(before), STR_ARG(after));
+}
+
+/* libtraceevent trusts its input, so it gets only the event's own well-formed fields, in a frame of ours. */
+static void append_checked_layout(struct perf_reader *reader, struct str layout, struct buffer *out)
+{
+    regex_t pattern;
+    if (regcomp(&pattern, FIELD_LINE, REG_EXTENDED | REG_NOSUB))
+        out_of_memory();
+    buffer_append(out, STR("name: event\nID: 1\nformat:\n\tfield:int common;\toffset:0;\tsize:4;\tsigned:1;\n\n"));
+    for (struct str lines = text_after(layout, STR("\n\n")); lines.size;) {
+        AUTO_FREE char *line = without_attribute(str_split(&lines, '\n'));
+        if (!strstr(line, "__attribute__") && regexec(&pattern, line, 0, NULL, 0) == 0)
+            buffer_printf(out, "%s\n", line);
+        else if (*line)
+            stats_count(reader->model->stats, &odd_field);
+    }
+    buffer_append(out, STR("\nprint fmt: \"\"\n"));
+    regfree(&pattern);
+}
+
 static struct tracepoint *parse_layout(struct perf_reader *reader, const struct tracepoint_layout *layout)
 {
     SCOPED_BUFFER(text);
-    buffer_append(&text, layout->text);
-    buffer_append(&text, STR("\nprint fmt: \"\"\n"));
+    append_checked_layout(reader, layout->text, &text);
     struct tep_handle *parser = tep_alloc();
     if (!parser)
         out_of_memory();
     tep_set_loglevel(TEP_LOG_NONE);
     tep_set_long_size(parser, sizeof(uint64_t));
     struct tep_event *event = NULL;
-    bool is_parsed = tep_parse_format(parser, &event, text.data, text.size, layout->system.data) == TEP_ERRNO__SUCCESS;
-    struct tracepoint *tracepoint = is_parsed ? convert_event(reader, event) : NULL;
+    bool is_parsed = tep_parse_format(parser, &event, text.data, text.size, "system") == TEP_ERRNO__SUCCESS;
+    struct tracepoint *tracepoint = is_parsed ? convert_event(reader, layout, event) : NULL;
     tep_free(parser);
     return tracepoint;
 }
