@@ -8,6 +8,7 @@ from perf_data import MONOTONIC, Event, Recording
 from profile_files import with_stacks
 
 PID, CODE = 4242, 0x70000000
+TIME_CONV = 79
 CODE_ROWS = "SELECT name, start - 0x70000000, size, start_ts, end_ts FROM jit_code ORDER BY id"
 
 
@@ -104,6 +105,15 @@ class JitFiles(harness.TestCase):
         self.assertEqual(db.rows("""SELECT source_file, line_number FROM stack_profile_frame f
                                     LEFT JOIN stack_profile_symbol USING (symbol_set_id) ORDER BY f.id"""),
                          [(script.decode(), 3), ("node:fs", 5), (None, None), (script.decode(), 4)])
+
+    def test_times_in_cycles_are_converted_as_the_recording_says(self):
+        r = Recording()
+        r.record(TIME_CONV, r.words(1, 3, 100))  # A time is 100 + (cycles * 3 >> 1).
+        r.mmap(20, PID, CODE, 0x1000, "//anon")
+        r.sample(249, PID, [CODE])
+        r.sample(250, PID, [CODE])
+        db = self.load("--jit", self.write(Jitdump(PID, cycles=True).load(100, CODE, 16, "f").data), r.file())
+        self.assertEqual(self.names(db), ["?", "f"])
 
     def test_on_another_clock_times_count_from_the_mapping_of_the_dump(self):
         dump = Jitdump(7).load(9000, CODE, 16, "old").load(9100, CODE, 16, "new")

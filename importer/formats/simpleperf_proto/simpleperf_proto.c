@@ -97,7 +97,7 @@ static void queue(struct report *report, uint64_t time, enum queued kind, struct
     if (time > INT64_MAX)
         stats_count(report->model->stats, &records_damaged);
     else
-        memcpy(sorter_push(report->sorter, (int64_t)time, kind, bytes.size), bytes.data, bytes.size);
+        memcpy(sorter_push(report->sorter, (int64_t)time, (uint16_t)kind, bytes.size), bytes.data, bytes.size);
 }
 
 static uint64_t time_of_sample(struct str sample)
