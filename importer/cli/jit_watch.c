@@ -7,8 +7,14 @@
 #include <limits.h>
 #include <signal.h>
 
-enum { OPTION_INTERVAL = 256, OPTION_FORCE };
-enum { NS_PER_SECOND = 1000000000, DEFAULT_INTERVAL = NS_PER_SECOND / 50 };
+enum {
+    OPTION_INTERVAL = 256,
+    OPTION_FORCE
+};
+enum {
+    NS_PER_SECOND = 1000000000,
+    DEFAULT_INTERVAL = NS_PER_SECOND / 50
+};
 
 struct request {
     pid_t pid;
@@ -80,7 +86,8 @@ static void report(const struct request *request, struct jit_watch_totals totals
     if (!totals.found_descriptor)
         command_warn("no library of process %d has a __jit_debug_descriptor or a __dex_debug_descriptor", request->pid);
     if (totals.skipped_count)
-        command_warn("entries that could not be read, or are not sound ELF or dex files: %" PRIu64, totals.skipped_count);
+        command_warn("entries that could not be read, or are not sound ELF or dex files: %" PRIu64,
+                     totals.skipped_count);
     if (totals.is_behind)
         command_warn("at the last look a list was changing or broken, so its newest entries may be missing");
     command_say("%s: %" PRIu64 " functions, %" PRIu64 " dex files; %" PRIu64 " walks of a changing list thrown away",

@@ -67,7 +67,7 @@ void jit_destroy(struct jit *jit)
 {
     if (!jit)
         return;
-    VEC_FOR_EACH(space, &jit->spaces)
+    VEC_FOR_EACH (space, &jit->spaces)
         free_space(space);
     free_space(&jit->everywhere);
     VEC_FREE(&jit->spaces);
@@ -277,9 +277,9 @@ row_id jit_frame(struct jit *jit, row_id upid, uint64_t address, row_id mapping,
 
 void jit_finish(struct jit *jit)
 {
-    VEC_FOR_EACH(space, &jit->spaces)
+    VEC_FOR_EACH (space, &jit->spaces)
         advance(jit, space, INT64_MAX);
-    VEC_FOR_EACH(code, &jit->codes) {
+    VEC_FOR_EACH (code, &jit->codes) {
         struct line line = line_at(code, 0);
         INSERT(jit->model->store, jit_code, .upid = code->upid, .start = (int64_t)code->start,
                .size = (int64_t)code->size, .name = code->name, .start_ts = code->start_ts, .end_ts = code->end_ts,

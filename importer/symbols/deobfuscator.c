@@ -4,7 +4,9 @@
 #include "model/stacks.h"
 
 /* No more of the methods that share a name are considered, which bounds the work for a frame. */
-enum { MAX_CANDIDATES = 65536 };
+enum {
+    MAX_CANDIDATES = 65536
+};
 
 struct deobfuscator_candidate {
     int64_t earlier; /* With the same obfuscated name, or NONE. */
@@ -30,7 +32,7 @@ void deobfuscator_add_method(struct deobfuscator *deobfuscator, const struct obf
         original = qualify(scratch, method->original_class, original);
     struct deobfuscator_candidate candidate = {.original = interner_add(&deobfuscator->originals, original, NULL),
                                                .lines_advance = method->lines_advance,
- .is_inlined = method->is_inlined,
+                                               .is_inlined = method->is_inlined,
                                                .first_line = method->first_line,
                                                .last_line = method->last_line,
                                                .original_line = method->original_line};

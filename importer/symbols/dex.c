@@ -89,7 +89,7 @@ static bool name_method(struct dex *dex, uint64_t index)
         class = str_until(str_drop(class, 1), ';');
     dex->name.size = 0;
     for (size_t i = 0; i < class.size; i++)
-        buffer_append_char(&dex->name, class.data[i] == '/' ? '.' : class.data[i]);
+        buffer_append_char(&dex->name, (char)(class.data[i] == '/' ? '.' : class.data[i]));
     buffer_append_char(&dex->name, '.');
     buffer_append(&dex->name, name);
     return true;
@@ -178,7 +178,7 @@ bool dex_visit_methods(struct str file, dex_method_visitor *visit, void *context
     if (!read_header(&dex))
         return false;
     bool is_sound = true;
-    for (uint32_t class = 0; class < dex.classes.count; class++)
+    for (uint32_t class = 0; class < dex.classes.count; class ++)
         is_sound &= visit_class(&dex, class);
     buffer_free(&dex.name);
     return is_sound;

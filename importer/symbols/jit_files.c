@@ -11,14 +11,17 @@
 
 #define SNIFF_SIZE (64 * KIB)
 
-static const struct stat_kind dumps_missing = {
-    "jitdump_files_missing", STAT_NOTICE, "jitdump files that the recording names and that were not found", false};
+static const struct stat_kind dumps_missing = {"jitdump_files_missing", STAT_NOTICE,
+                                               "jitdump files that the recording names and that were not found", false};
 static const struct stat_kind files_unreadable = {"jit_files_unreadable", STAT_ERROR,
                                                   "perf maps and jitdump files that could not be read", false};
 static const struct stat_kind files_unclaimed = {"jit_files_unclaimed", STAT_NOTICE,
                                                  "given perf maps and jitdump files whose pid has no samples", false};
 
-enum file_kind { PERF_MAP, JITDUMP };
+enum file_kind {
+    PERF_MAP,
+    JITDUMP
+};
 
 struct given_file {
     char *name;
@@ -58,9 +61,9 @@ void jit_files_destroy(struct jit_files *files)
 {
     if (!files)
         return;
-    VEC_FOR_EACH(file, &files->given)
+    VEC_FOR_EACH (file, &files->given)
         free(file->name);
-    VEC_FOR_EACH(stream, &files->owned)
+    VEC_FOR_EACH (stream, &files->owned)
         stream_destroy(*stream);
     VEC_FREE(&files->owned);
     VEC_FREE(&files->given);
@@ -136,7 +139,7 @@ struct error *jit_files_finish(struct jit_files *files)
 {
     struct model *model = files->model;
     files->clock = (struct jit_clock){unclaimed_ts, &model->timeline};
-    VEC_FOR_EACH(file, &files->given) {
+    VEC_FOR_EACH (file, &files->given) {
         if (!file->stream)
             continue;
         if (model->timeline.phase != TIMELINE_EMPTY)
@@ -152,7 +155,7 @@ void jit_files_see_process(struct jit_files *files, row_id upid, int64_t pid)
 {
     if (LIKELY(!files->unread_count) || upid == NONE)
         return;
-    VEC_FOR_EACH(file, &files->given)
+    VEC_FOR_EACH (file, &files->given)
         if (file->stream && file->pid == pid)
             read_given(files, file, upid, NONE);
 }
@@ -195,7 +198,7 @@ static bool satisfy(struct request *request, int64_t pid, struct str path)
 {
     struct jit_files *files = request->files;
     bool is_given = false;
-    VEC_FOR_EACH(file, &files->given) {
+    VEC_FOR_EACH (file, &files->given) {
         if (file->kind != request->kind || file->pid != pid)
             continue;
         is_given = true;

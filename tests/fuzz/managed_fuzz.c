@@ -1,4 +1,5 @@
-/* What managed runtimes say about their code: the first byte chooses a jitdump or perf map, a ProGuard map or a dex file. */
+/* What managed runtimes say about their code: the first byte chooses a jitdump or perf map, a ProGuard map or a dex
+ * file. */
 #include "model/jit.h"
 #include "model/stacks.h"
 #include "model/threads.h"
@@ -8,7 +9,12 @@
 #include "symbols/proguard.h"
 
 /* These are as in the seeds. */
-enum { PID = 7, CODE = 0x1000, CODE_SIZE = 64, LATEST = 300 };
+enum {
+    PID = 7,
+    CODE = 0x1000,
+    CODE_SIZE = 64,
+    LATEST = 300
+};
 static const char *const obfuscated_names[] = {"a.a.b", "a.a.c", "void a.a.d(int)", "a.b.e"};
 
 static void use_jit_file(struct model *model, struct str bytes)

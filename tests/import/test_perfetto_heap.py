@@ -1,6 +1,6 @@
 """Native heap profiles, and the symbols and deobfuscation maps that come later in a Perfetto trace."""
 from profile_files import with_stacks
-from test_perfetto_samples import STACKS, PerfettoTest, packet, perf, start
+from test_perfetto_samples import PerfettoTest, packet, perf, stacks_in, start
 
 # The trace clock is 1000 ahead of MONOTONIC_COARSE, which dumps are timed by.
 CLOCKS = packet("clock_snapshot { clocks { clock_id: 6 timestamp: 1000 } clocks { clock_id: 4 timestamp: 0 } }")
@@ -24,8 +24,10 @@ class HeapProfiles(PerfettoTest):
     def test_rows_are_the_changes_between_dumps(self):
         self.assertEqual(self.heap(dump(0, 1, sample((3, 300), (1, 100))), dump(1, 2, sample((3, 300), (2, 150))),
                                    dump(2, 3, sample((3, 300), (2, 150)))),
-                         [(1001, 3, 300, "main > work"), (1001, -1, -100, "main > work"), (1002, -1, -50, "main > work")])
-        self.assertEqual(self.db.rows("SELECT DISTINCT pid, heap_name FROM heap_profile_allocation JOIN process USING (upid)"),
+                         [(1001, 3, 300, "main > work"), (1001, -1, -100, "main > work"),
+                          (1002, -1, -50, "main > work")])
+        self.assertEqual(self.db.rows("""SELECT DISTINCT pid, heap_name
+                                         FROM heap_profile_allocation JOIN process USING (upid)"""),
                          [(10, "malloc")])
 
     def test_two_iids_of_one_stack_keep_their_own_totals(self):
@@ -39,7 +41,8 @@ class HeapProfiles(PerfettoTest):
         self.assertEqual(self.db.stat("heapprofd_malformed_packet"), 1)
 
     def test_the_java_heap_has_no_frees(self):
-        self.assertEqual(self.heap(dump(0, 1, sample((3, 300), (1, 100)), "com.android.art")), [(1001, 3, 300, "main > work")])
+        self.assertEqual(self.heap(dump(0, 1, sample((3, 300), (1, 100)), "com.android.art")),
+                         [(1001, 3, 300, "main > work")])
 
     def test_a_peak_has_a_count_only_from_a_recent_recorder(self):
         peak = "samples { callstack_id: 1 self_max: 900 self_max_count: 4 }"
@@ -54,18 +57,23 @@ class HeapProfiles(PerfettoTest):
         self.assertEqual(rows, [(1001, 1, 8, "old"), (1002, 1, 8, "main > work")])
 
     def test_what_the_recorder_lost_is_counted(self):
-        self.heap(dump(0, 1, "buffer_overran: true"), dump(2, 2, sample((1, 8)) + "hit_guardrail: true", more="continued: true"))
-        self.assertCountEqual(self.db.rows("SELECT name, idx FROM stats WHERE name GLOB 'heapprofd*' AND severity != 'info'"), [
+        self.heap(dump(0, 1, "buffer_overran: true"),
+                  dump(2, 2, sample((1, 8)) + "hit_guardrail: true", more="continued: true"))
+        losses = self.db.rows("SELECT name, idx FROM stats WHERE name GLOB 'heapprofd*' AND severity != 'info'")
+        self.assertCountEqual(losses, [
             ("heapprofd_buffer_overran", 10), ("heapprofd_hit_guardrail", 10), ("heapprofd_missing_packet", None),
             ("heapprofd_non_finalized_profile", None)])
 
 
 def symbols(address, *lines, path="/system/libdemo.so", build_id=r"\253\022"):
-    text = "".join(f'lines {{ function_name: "{name}" source_file_name: "demo.cc" line_number: {line} }}' for name, line in lines)
-    return packet(f'module_symbols {{ path: "{path}" build_id: "{build_id}" address_symbols {{ address: {address} {text} }} }}')
+    text = "".join(f'lines {{ function_name: "{name}" source_file_name: "demo.cc" line_number: {line} }}'
+                   for name, line in lines)
+    return packet(f"""module_symbols {{ path: "{path}" build_id: "{build_id}"
+                      address_symbols {{ address: {address} {text} }} }}""")
 
 
-SYMBOLS = """SELECT f.name, y.name, line_number FROM stack_profile_frame f JOIN stack_profile_symbol y USING (symbol_set_id)
+SYMBOLS = """SELECT f.name, y.name, line_number FROM stack_profile_frame f
+             JOIN stack_profile_symbol y USING (symbol_set_id)
              ORDER BY y.id"""
 
 
@@ -76,7 +84,8 @@ class ModuleSymbols(PerfettoTest):
             self.assertEqual(self.trace(*packets).rows(SYMBOLS), [("work", "inlined", 3), ("work", "Work", 9)])
 
     def test_symbols_of_another_build_or_path_are_not_used(self):
-        db = self.trace(start(), perf(5), symbols(0x1200, ("A", 1), build_id="other"), symbols(0x1200, ("B", 1), path="/b.so"))
+        db = self.trace(start(), perf(5), symbols(0x1200, ("A", 1), build_id="other"),
+                        symbols(0x1200, ("B", 1), path="/b.so"))
         self.assertEqual((db.rows(SYMBOLS), db.stat("module_symbols_unused")), ([], 2))
 
 
@@ -85,7 +94,7 @@ class Deobfuscation(PerfettoTest):
     METHOD = 'obfuscated_methods { obfuscated_name: "b" deobfuscated_name: "add" }'
 
     def name(self, path, *more, package="org.demo", methods=METHOD):
-        stacks = STACKS.replace('"work"', '"a.b"').replace("[1, 2] build_id", "1 build_id").replace('"system"', f'"{path}"')
+        stacks = stacks_in(path).replace('"work"', '"a.b"')
         mapping = packet(f"""deobfuscation_mapping {{ package_name: "{package}"
             obfuscated_classes {{ obfuscated_name: "a" deobfuscated_name: "org.demo.Cart" {methods} }} }}""")
         self.db = self.trace(start(stacks=stacks), mapping, perf(5), *more)
@@ -99,7 +108,8 @@ class Deobfuscation(PerfettoTest):
 
     def test_or_else_from_the_uid_of_the_process(self):
         self.assertIsNone(self.name("/system/app/Demo.apk"))
-        self.assertEqual(self.name("/system/app/Demo.apk", packet('packages_list { packages { name: "org.demo" uid: 10007 } }'),
+        self.assertEqual(self.name("/system/app/Demo.apk",
+                                   packet('packages_list { packages { name: "org.demo" uid: 10007 } }'),
                                    packet('process_tree { processes { pid: 10 cmdline: "x" uid: 1010007 } }', 2)),
                          "org.demo.Cart.add")
 
@@ -107,9 +117,11 @@ class Deobfuscation(PerfettoTest):
         self.assertEqual(self.name("/system/app/Demo.apk", package=""), "org.demo.Cart.add")
 
     def test_a_line_chooses_among_methods_and_without_one_all_are_given(self):
-        methods = "".join(f"""obfuscated_methods {{ obfuscated_name: "b" deobfuscated_name: "{name}" source_line_start: {source}
+        methods = "".join(f"""obfuscated_methods {{ obfuscated_name: "b" deobfuscated_name: "{name}"
+                              source_line_start: {source}
                               obfuscated_line_start: {line} obfuscated_line_end: {line} }}"""
                           for name, line, source in [("pay", 1, 10), ("x.Price.round", 2, 7), ("add", 2, 24)])
         self.assertEqual(self.name(self.APK, methods=methods), "org.demo.Cart.add | org.demo.Cart.pay | x.Price.round")
-        self.assertEqual(self.name(self.APK, symbols(0x1200, ("a.b", 2), path=self.APK), methods=methods), "org.demo.Cart.add")
+        self.assertEqual(self.name(self.APK, symbols(0x1200, ("a.b", 2), path=self.APK), methods=methods),
+                         "org.demo.Cart.add")
         self.assertEqual(self.db.rows(SYMBOLS), [("a.b", "x.Price.round", 7), ("a.b", "org.demo.Cart.add", 24)])

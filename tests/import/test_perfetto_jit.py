@@ -20,7 +20,8 @@ V8 = f"""interned_data {{
 
 
 def code(ts, kind, text, at=0x5000, size=0x20):
-    return packet(f"v8_{kind}_code {{ v8_isolate_iid: 1 instruction_start: {at} instruction_size_bytes: {size} {text} }}", ts)
+    place = f"instruction_start: {at} instruction_size_bytes: {size}"
+    return packet(f"v8_{kind}_code {{ v8_isolate_iid: 1 {place} {text} }}", ts)
 
 
 def stack(ts, iid=1):
@@ -39,7 +40,8 @@ class V8Code(PerfettoTest):
         self.assertEqual(self.db.rows("SELECT name, start_ts, source_file, line_number FROM jit_code"), [
             ("café", 5, "app.js", 12), ("π😀", 5, None, None), ("π😀", 5, None, None), ("Builtin:Call", 6, None, None),
             ("[RegExp]", 7, None, None), ("$add", 8, "app.wasm", None)])
-        self.assertEqual(self.db.column("SELECT tid FROM thread JOIN process USING (upid) WHERE pid = 10"), [10, 14, 15])
+        self.assertEqual(self.db.column("SELECT tid FROM thread JOIN process USING (upid) WHERE pid = 10"),
+                         [10, 14, 15])
 
     def test_a_frame_takes_the_name_of_the_code_that_is_live_at_its_time(self):
         self.assertEqual(self.names(code(10, "js", "v8_js_function_iid: 1"), code(20, "internal", 'name: "second"'),
@@ -48,7 +50,8 @@ class V8Code(PerfettoTest):
         self.assertEqual(self.db.column("SELECT jit_code_id FROM stack_profile_frame WHERE name != ''"), [0, 1])
 
     def test_code_that_is_partly_overwritten_is_gone(self):
-        self.assertEqual(self.names(code(10, "internal", 'name: "first"'), code(20, "reg_exp", "", size=4), stack(25)), ["[+0x10]"])
+        self.assertEqual(self.names(code(10, "internal", 'name: "first"'), code(20, "reg_exp", "", size=4), stack(25)),
+                         ["[+0x10]"])
         self.assertEqual(self.db.stat("jit_unknown_frame"), 1)
 
     def test_code_moves(self):

@@ -5,7 +5,8 @@ from profile_files import with_stacks
 
 # Stack 1 is main, and stack 2 is main > work.
 STACKS = r"""interned_data {
-    mapping_paths { iid: 1 str: "system" } mapping_paths { iid: 2 str: "libdemo.so" } build_ids { iid: 1 str: "\253\022" }
+    mapping_paths { iid: 1 str: "system" } mapping_paths { iid: 2 str: "libdemo.so" }
+    build_ids { iid: 1 str: "\253\022" }
     mappings { iid: 1 path_string_ids: [1, 2] build_id: 1 start: 0x7000 end: 0x9000 exact_offset: 0x1000 load_bias: 16 }
     function_names { iid: 1 str: "main" } function_names { iid: 2 str: "work" }
     frames { iid: 1 function_name_id: 1 mapping_id: 1 rel_pc: 0x1100 }
@@ -13,6 +14,10 @@ STACKS = r"""interned_data {
     callstacks { iid: 1 frame_ids: 1 } callstacks { iid: 2 frame_ids: [1, 2] } }"""
 EVENT = "(SELECT name FROM sample_event WHERE id = event_id)"
 TID = "(SELECT tid FROM thread t WHERE t.utid = s.utid)"
+
+
+def stacks_in(path):
+    return STACKS.replace("path_string_ids: [1, 2]", "path_string_ids: 1").replace("system", path)
 
 
 def packet(text, ts=None, sequence=1):
@@ -46,7 +51,8 @@ class CallStacks(PerfettoTest):
     def test_only_what_a_sample_uses_becomes_rows(self):
         db = self.trace(start(), perf(5, "callstack_iid: 1"))
         self.assertEqual(db.rows("SELECT name, rel_pc FROM stack_profile_frame"), [("main", 0x1100)])
-        self.assertEqual(db.rows('SELECT name, build_id, start, "end", exact_offset, load_bias FROM stack_profile_mapping'),
+        self.assertEqual(db.rows("""SELECT name, build_id, start, "end", exact_offset, load_bias
+                                    FROM stack_profile_mapping"""),
                          [("/system/libdemo.so", "ab12", 0x7000, 0x9000, 0x1000, 16)])
 
     def test_an_iid_means_what_it_did_when_the_sample_was_written(self):
@@ -56,14 +62,17 @@ class CallStacks(PerfettoTest):
 
     def test_a_whole_path_and_a_breakpad_id_stay_as_they_are(self):
         module_id = "0123456789ABCDEF0123456789ABCDEF0"
-        self.assertEqual(self.frames(f"""mapping_paths {{ iid: 9 str: "/opt/chrome" }} build_ids {{ iid: 9 str: "{module_id}" }}
+        self.assertEqual(self.frames(f"""mapping_paths {{ iid: 9 str: "/opt/chrome" }}
+            build_ids {{ iid: 9 str: "{module_id}" }}
             mappings {{ iid: 9 path_string_ids: 9 build_id: 9 }} frames {{ iid: 9 mapping_id: 9 }}""",
                                      "m.name, m.build_id, f.name"), [("/opt/chrome", module_id, None)])
 
     def test_a_frame_may_have_a_kind_and_a_source_line(self):
         self.assertEqual(self.frames("""source_paths { iid: 1 str: "a.py" }
-            frames { iid: 9 function_name_id: 1 mapping_id: 1 source_path_iid: 1 line_number: 7 kind: KIND_INTERPRETED }""",
-                                     "f.type, y.name, y.source_file, y.line_number"), [("interpreted", "main", "a.py", 7)])
+            frames { iid: 9 function_name_id: 1 mapping_id: 1
+                     source_path_iid: 1 line_number: 7 kind: KIND_INTERPRETED }""",
+                                     "f.type, y.name, y.source_file, y.line_number"),
+                         [("interpreted", "main", "a.py", 7)])
 
     def test_a_frame_with_no_mapping_goes_in_a_placeholder(self):
         self.assertEqual(self.frames('frames { iid: 9 function_name_id: 1 rel_pc: 5 kind_str: "custom" }',
@@ -72,18 +81,20 @@ class CallStacks(PerfettoTest):
     def test_a_missing_part_voids_the_stack_and_is_counted(self):
         for kind, interned in {"callstack": "", "frame": "callstacks { iid: 9 frame_ids: [1, 9] }",
                                "mapping": "callstacks { iid: 9 frame_ids: 9 } frames { iid: 9 mapping_id: 9 }",
-                               "string": "callstacks { iid: 9 frame_ids: 9 } frames { iid: 9 function_name_id: 9 }"}.items():
+                               "string": "callstacks { iid: 9 frame_ids: 9 } frames { iid: 9 function_name_id: 9 }",
+                               }.items():
             db = self.trace(start(), packet(f"interned_data {{ {interned} }}"), perf(5, "callstack_iid: 9"))
             self.assertEqual((with_stacks(db, "ts"), db.stat(f"stackprofile_invalid_{kind}_id")), ([(5, None)], 1))
 
     def test_the_kernel_mapping_marks_its_functions(self):
-        db = self.trace(start(stacks=STACKS.replace("[1, 2] build_id", "1 build_id").replace("system", "kernel")), perf(5))
+        db = self.trace(start(stacks=stacks_in("kernel")), perf(5))
         self.assertEqual(db.rows("SELECT file, is_kernel FROM function WHERE name = 'work'"), [("/kernel", 1)])
 
 
 class PerfSamples(PerfettoTest):
     def test_a_sample_has_its_thread_cpu_mode_and_error(self):
-        db = self.trace(start(), perf(5, "callstack_iid: 2 cpu: 3 cpu_mode: MODE_KERNEL unwind_error: UNWIND_ERROR_PTRACE_CALL"),
+        db = self.trace(start(),
+                        perf(5, "callstack_iid: 2 cpu: 3 cpu_mode: MODE_KERNEL unwind_error: UNWIND_ERROR_PTRACE_CALL"),
                         perf(6, ""))
         self.assertEqual(with_stacks(db, f"ts, {TID}, cpu, cpu_mode, unwind_error", "perf_sample"),
                          [(5, 11, 3, "kernel", "ptrace_call", "main > work"), (6, 11, None, "unknown", None, None)])
@@ -103,7 +114,8 @@ class PerfSamples(PerfettoTest):
         self.assertEqual(db.rows("""
             SELECT name, cpu, value, (SELECT int_value FROM args WHERE arg_set_id = t.source_arg_set_id)
             FROM counter JOIN cpu_counter_track t ON t.id = track_id ORDER BY t.id"""), [
-            ("leader", 2, 100, 1), ("instructions:uk", 2, 1, 0), ("major-faults", 2, 2, 0), ("irq/softirq_entry", 2, 3, 0),
+            ("leader", 2, 100, 1), ("instructions:uk", 2, 1, 0), ("major-faults", 2, 2, 0),
+            ("irq/softirq_entry", 2, 3, 0),
             ("raw.0x4.0x1b.0x0.0x1", 2, 4, 0)])
 
     def test_each_sequence_is_a_session(self):
@@ -135,7 +147,8 @@ class ChromeSamples(PerfettoTest):
     def test_deltas_run_on_from_the_reference_time(self):
         db = self.trace(start(), self.THREAD,
                         packet("streaming_profile_packet { callstack_iid: [1, 2] timestamp_delta_us: [5, 10] }"),
-                        packet("streaming_profile_packet { callstack_iid: 2 timestamp_delta_us: 1 process_priority: 8 }"))
+                        packet("""streaming_profile_packet { callstack_iid: 2 timestamp_delta_us: 1
+                                                             process_priority: 8 }"""))
         self.assertEqual(with_stacks(db, f"ts, {TID}, process_priority", "cpu_profile_stack_sample"),
                          [(105000, 12, 0, "main"), (115000, 12, 0, "main > work"), (116000, 12, 8, "main > work")])
         self.assertEqual(db.rows("SELECT * FROM perf_sample"), [])
@@ -151,15 +164,20 @@ class StackSamples(PerfettoTest):
                   primary_descriptor { name: "wall" unit: UNIT_NANOSECONDS unit_multiplier: 1000 } }"""
 
     def test_parts_may_be_in_place_interned_or_defaults(self):
-        db = self.trace(start(self.DEFAULTS), packet("""interned_data {
-            stack_sample_task_contexts { iid: 1 pid: 10 tid: 13 } stack_sample_execution_contexts { iid: 1 mode: MODE_KERNEL }
-            stack_sample_counter_descriptors { iid: 1 name: "gil" unit_str: "waits" } }"""),
+        interned = packet("""interned_data {
+            stack_sample_task_contexts { iid: 1 pid: 10 tid: 13 }
+            stack_sample_execution_contexts { iid: 1 mode: MODE_KERNEL }
+            stack_sample_counter_descriptors { iid: 1 name: "gil" unit_str: "waits" } }""")
+        db = self.trace(
+            start(self.DEFAULTS), interned,
             packet("""stack_sample { task_context { pid: 10 tid: 12 } execution_context { cpu: 1 mode: MODE_USER }
-                callstack { frames { function_name: "<module>" } frames { function_name: "loop" } } primary_weight: 7 }""", 5),
+                callstack { frames { function_name: "<module>" } frames { function_name: "loop" } }
+                primary_weight: 7 }""", 5),
             packet("""stack_sample { task_context_iid: 1 execution_context_iid: 1 callstack_iid: 2
                 primary_descriptor_iid: 1 primary_weight: 2 unwind_error: "too deep" }""", 6))
         self.assertEqual(with_stacks(db, f"{TID}, cpu, cpu_mode, {EVENT}, weight, unwind_error"), [
-            (12, 1, "user", "wall", 7000, None, "<module> > loop"), (13, None, "kernel", "gil", 2, "too deep", "main > work")])
+            (12, 1, "user", "wall", 7000, None, "<module> > loop"),
+            (13, None, "kernel", "gil", 2, "too deep", "main > work")])
         self.assertEqual(db.rows("SELECT unit, source FROM sample_event"), [("ns", "python"), ("waits", "python")])
         self.assertEqual(db.column("SELECT source FROM stack_sample"), ["python", "python"])
         self.assertEqual(db.rows("SELECT id FROM perf_sample UNION SELECT id FROM cpu_profile_stack_sample"), [])
@@ -167,7 +185,8 @@ class StackSamples(PerfettoTest):
     def test_followers_and_the_async_context_are_args(self):
         db = self.trace(start(self.DEFAULTS),
                         packet('interned_data { stack_sample_async_context_descriptors { iid: 4 name: "fetch" } }'),
-                        packet("stack_sample { task_context { async_id: 4 } callstack_iid: 1 follower_weights: 64 }", 5))
+                        packet("""stack_sample { task_context { async_id: 4 }
+                                                 callstack_iid: 1 follower_weights: 64 }""", 5))
         self.assertCountEqual(db.rows("SELECT key, display_value FROM sample JOIN args USING (arg_set_id)"),
                               [("async.id", "4"), ("async.name", "fetch"), ("follower.bytes", "64")])
 

@@ -5,7 +5,8 @@ from perfetto_text import field
 from profile_files import pprof, with_stacks
 
 CODE = """
-    mapping { id: 4 memory_start: 0x401000 memory_limit: 0x409000 file_offset: 0x1000 filename: </bin/app> build_id: <ab12> }
+    mapping { id: 4 memory_start: 0x401000 memory_limit: 0x409000 file_offset: 0x1000
+              filename: </bin/app> build_id: <ab12> }
     function { id: 1 name: <main> filename: <main.go> }
     function { id: 2 name: <work> filename: <work.go> }
     function { id: 3 name: <helper> filename: <helper.go> }
@@ -54,7 +55,8 @@ class Pprof(harness.TestCase):
 
     def test_labels_are_args(self):
         db = self.load(pprof("sample_type { type: <n> }" + CODE + """sample { location_id: 10 value: 1
-            label { key: <tag> str: <red> } label { key: <size> num: 64 num_unit: <bytes> } label { key: <tag> str: <big> } }
+            label { key: <tag> str: <red> } label { key: <size> num: 64 num_unit: <bytes> }
+            label { key: <tag> str: <big> } }
             sample { location_id: 10 value: 2 label { key: <tag> str: <blue> } }"""))
         self.assertEqual(
             db.rows("SELECT weight, key, display_value FROM sample JOIN args USING (arg_set_id) ORDER BY 1, 2"),
@@ -63,7 +65,8 @@ class Pprof(harness.TestCase):
     def test_the_header_is_metadata(self):
         db = self.load(pprof(TYPES + """time_nanos: 1700 duration_nanos: 30 period: 512 comment: [<one>, <two>]
                                         period_type { type: <space> unit: <bytes> }"""))
-        self.assertCountEqual(db.rows("SELECT name, coalesce(int_value, str_value) FROM metadata WHERE name GLOB 'pprof*'"), [
+        facts = db.rows("SELECT name, coalesce(int_value, str_value) FROM metadata WHERE name GLOB 'pprof*'")
+        self.assertCountEqual(facts, [
             ("pprof_time_nanos", 1700), ("pprof_duration_nanos", 30), ("pprof_period", 512), ("pprof_comment", "one"),
             ("pprof_comment", "two"), ("pprof_period_type", "space"), ("pprof_period_unit", "bytes")])
 

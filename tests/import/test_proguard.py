@@ -62,7 +62,8 @@ class Proguard(harness.TestCase):
 
     def test_the_map_may_be_saved_in_any_usual_way(self):
         bare = MAP[MAP.index("org.demo.Cart"):]
-        for text in "\ufeff" + bare, MAP.replace("\n", "\r\n"), MAP.replace("    ", "\t").strip(), gzip.compress(MAP.encode()):
+        for text in ("\ufeff" + bare, MAP.replace("\n", "\r\n"), MAP.replace("    ", "\t").strip(),
+                     gzip.compress(MAP.encode())):
             self.assertEqual(self.name("a.a.b", text=text), "org.demo.Cart.clear")
 
     def test_lines_that_do_not_parse_are_counted(self):

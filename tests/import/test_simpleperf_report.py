@@ -30,7 +30,7 @@ class SimpleperfReport(harness.TestCase):
         db = self.report(sample(200, WORK + MAIN), sample(100, tid=10))
         self.assertEqual(with_stacks(db, "ts, weight, (SELECT name FROM thread t WHERE t.utid = s.utid)"),
                          [(100, 250, "org.demo", "main"), (200, 250, "worker", "main > _Z4worki")])
-        self.assertEqual(db.rows("SELECT tid, pid, p.name FROM thread JOIN process p USING (upid) WHERE tid ORDER BY tid"),
+        self.assertEqual(db.rows("SELECT tid, pid, p.name FROM thread JOIN process p USING (upid) WHERE tid"),
                          [(10, 10, "org.demo"), (11, 10, "org.demo")])
         self.assertEqual(db.rows("SELECT name, unit FROM sample_event WHERE is_default"), [("cpu-clock", "ns")])
         self.assertEqual(db.value("SELECT count(*) FROM cpu_profile_stack_sample"), 2)

@@ -41,7 +41,8 @@ class JitFiles(harness.TestCase):
         db = self.load(recording((100, 0xf), (101, 0x10), (102, 0xb0)))
         self.assertEqual(self.names(db), ["JS:*first file.js:1", "second", "?"])
         self.assertEqual(db.rows("""SELECT f.name, c.name, pid FROM stack_profile_frame f
-                                    JOIN jit_code c ON c.id = jit_code_id JOIN process USING (upid) WHERE c.size = 0xa0"""),
+                                    JOIN jit_code c ON c.id = jit_code_id JOIN process USING (upid)
+                                    WHERE c.size = 0xa0"""),
                          [("second", "second", PID)])
 
     def test_in_a_perf_map_the_later_line_wins_and_bad_lines_are_counted(self):
@@ -101,7 +102,8 @@ class JitFiles(harness.TestCase):
         freed = b"Og\xd2\t\0\0\0\0N\x0c\xfb\x1dw\x92L\xff" + script[16:]
         dump = Jitdump(7, is_v8=True).lines(100, CODE, (CODE + 0x40, 3, freed), (CODE + 0x44, 5, b"node:fs"),
                                             (CODE + 0x48, 8, freed + b"x"), (CODE + 0x4c, 4, freed))
-        db = self.with_dump(dump.load(100, CODE, 16, f"JS:*f {script.decode()}:1:17"), *((200 + at, at) for at in (0, 4, 8, 12)))
+        db = self.with_dump(dump.load(100, CODE, 16, f"JS:*f {script.decode()}:1:17"),
+                            *((200 + at, at) for at in (0, 4, 8, 12)))
         self.assertEqual(db.rows("""SELECT source_file, line_number FROM stack_profile_frame f
                                     LEFT JOIN stack_profile_symbol USING (symbol_set_id) ORDER BY f.id"""),
                          [(script.decode(), 3), ("node:fs", 5), (None, None), (script.decode(), 4)])
@@ -141,7 +143,8 @@ class JitFiles(harness.TestCase):
         dump = Jitdump(7).record(0, 90, b"short").record(4, 95, bytes(24)).move(96, 9, 0, 0, 0).load(100, CODE, 16, "f")
         dump.data = dump.load(110, CODE, 16, "cut").data[:-5]
         db = self.with_dump(dump, (200, 0))
-        self.assertEqual((self.names(db), db.stat("jitdump_records_damaged"), db.stat("jitdump_files_cut")), (["f"], 2, 1))
+        self.assertEqual((self.names(db), db.stat("jitdump_records_damaged"), db.stat("jitdump_files_cut")),
+                         (["f"], 2, 1))
 
     def test_a_dump_that_is_missing_or_no_regular_file_is_counted(self):
         self.assertEqual(self.load(recording((200, 0), dump_at=30)).stat("jitdump_files_missing"), 1)

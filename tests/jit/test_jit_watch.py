@@ -64,7 +64,7 @@ class Player:
         self.end(self.art)
         self.assertIn("3 functions", self.end(watcher))
         db = self.load(self.dump)
-        self.assertEqual(db.rows("SELECT c.name, start, size, pid FROM jit_code c JOIN process USING (upid) ORDER BY c.id"), [
+        self.assertEqual(db.rows("SELECT c.name, start, size, pid FROM jit_code c LEFT JOIN process USING (upid)"), [
             ("org.demo.A.early", 0x1000, 0x20, self.art.pid), ("org.demo.A.other", 0x1020, 8, self.art.pid),
             ("org.demo.B.late", 0x1000, 0x10, self.art.pid)])
         times = db.column("SELECT start_ts FROM jit_code ORDER BY id")
@@ -186,7 +186,7 @@ class Android2(Seqlocks, live.TestCase):
         self.assertIn("no process", self.tr2sql("jit-watch", self.art.pid, "out.dump", status=1).stderr)
 
     def test_wrong_arguments_are_a_usage_error(self):
-        for arguments in [], [self.art.pid], ["art", "out.dump"], [0, "out.dump"], ["--interval", 0, self.art.pid, "out.dump"]:
+        for arguments in [], [self.art.pid], ["art", "out"], [0, "out"], ["--interval", 0, self.art.pid, "out"]:
             self.tr2sql("jit-watch", *arguments, status=2)
 
 

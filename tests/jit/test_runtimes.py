@@ -45,8 +45,8 @@ class Runtimes(live.TestCase):
     def test_java_with_a_perf_map(self):
         live.need("javac")
         self.end(self.spawn("javac", "-d", ".", live.PROGRAMS / "Hot.java"))
-        db = self.record("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:-Inline", "-XX:-UsePerfData",
-                         "-cp", ".", "Hot")
+        db = self.record("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:-Inline",
+                         "-XX:-UsePerfData", "-cp", ".", "Hot")
         self.assertIn("Hot.hotLoop", self.hottest(db))
 
     def test_lli_through_jit_watch(self):

@@ -32,7 +32,7 @@ class Jitdump:
 
 
 def elf_object(functions, bits=64, machine=62):
-    """An ELF file as ART makes them: no code, and symbols with absolute addresses. A function is (name, start, size)."""
+    """An ELF file as ART makes them, of symbols with absolute addresses. A function is (name, start, size)."""
     def symbol(name=0, start=0, size=0, info=0, section=0):
         if bits == 64:
             return struct.pack("<IBBHQQ", name, info, 0, section, start, size)
@@ -49,7 +49,8 @@ def elf_object(functions, bits=64, machine=62):
     high = max(start + size for _, start, size in functions)
     symbols_at = header.size + 4 * section.size
     return b"".join([
-        header.pack(b"\x7fELF", bits // 32, 1, 1, 3, machine, 1, 0, 0, header.size, 0, header.size, 0, 0, section.size, 4, 3),
+        header.pack(b"\x7fELF", bits // 32, 1, 1, 3, machine, 1, 0, 0, header.size, 0, header.size,
+                    0, 0, section.size, 4, 3),
         bytes(section.size),
         section.pack(1, 8, 6, low, 0, high - low, 0, 0, 1, 0),
         section.pack(7, 2, 0, 0, symbols_at, len(symbols), 3, 1, 4, len(symbol())),

@@ -9,7 +9,9 @@
 /* A profile is held whole, since its samples come before all that they refer to. */
 #define MAX_PROFILE_SIZE (1024 * MIB)
 
-enum { MAX_SAMPLE_TYPES = 1024 };
+enum {
+    MAX_SAMPLE_TYPES = 1024
+};
 
 #define SOURCE STR("pprof")
 
@@ -58,7 +60,7 @@ static bool has_right_shape(const struct wire_field *field)
     if (field->number >= COUNT_OF(shapes) || !(shapes[field->number].types >> field->type & 1))
         return false;
     struct cursor inner = wire_over(shapes[field->number].last_inner_field ? field->bytes : STR(""));
-    WIRE_FOR_EACH(part, &inner)
+    WIRE_FOR_EACH (part, &inner)
         if (part.number > shapes[field->number].last_inner_field ||
             (field->number == PPROF_SAMPLE_TYPE && part.type != WIRE_VARINT))
             return false;
@@ -71,11 +73,13 @@ static bool has_right_shape(const struct wire_field *field)
  */
 static bool sniff(struct str head)
 {
-    enum { ENOUGH_EVIDENCE = 16 };
+    enum {
+        ENOUGH_EVIDENCE = 16
+    };
     size_t evidence = 0;
     bool has_string = false;
     struct cursor cursor = wire_over(head);
-    WIRE_FOR_EACH(field, &cursor) {
+    WIRE_FOR_EACH (field, &cursor) {
         if (!has_right_shape(&field) || (field.number == PPROF_STRING && !has_string && field.bytes.size))
             return false;
         has_string |= field.number == PPROF_STRING;
@@ -94,7 +98,7 @@ static void read_sample_type(struct profile *profile, struct str bytes)
     struct str name = pprof_string(&profile->tables, type ? type->type : 0);
     struct str unit = pprof_string(&profile->tables, type ? type->unit : 0);
     bool is_repeated = false;
-    VEC_FOR_EACH(earlier, &profile->types)
+    VEC_FOR_EACH (earlier, &profile->types)
         is_repeated |= str_equal(*earlier, name);
     VEC_PUSH(&profile->types, name);
     VEC_PUSH(&profile->events, (is_repeated ? samples_new_event : samples_event)(profile->model->samples, name,
@@ -145,7 +149,7 @@ static void read_fact(struct profile *profile, const struct wire_field *field)
 static void read_header(struct profile *profile)
 {
     struct cursor cursor = wire_over(profile->bytes);
-    WIRE_FOR_EACH(field, &cursor) {
+    WIRE_FOR_EACH (field, &cursor) {
         if (field.number == PPROF_SAMPLE_TYPE)
             read_sample_type(profile, field.bytes);
         else if (field.number == PPROF_PERIOD_TYPE)
@@ -245,7 +249,7 @@ static struct error *run(void *reader, UNUSED int64_t until, int64_t *next_ts)
     pprof_tables_read(&profile->tables, profile->bytes);
     read_header(profile);
     struct cursor cursor = wire_over(profile->bytes);
-    WIRE_FOR_EACH(field, &cursor)
+    WIRE_FOR_EACH (field, &cursor)
         if (field.number == PPROF_SAMPLE)
             read_sample(profile, field.bytes);
     choose_default(profile);

@@ -57,8 +57,9 @@ static void read_function(struct pprof_tables *tables, struct str bytes)
         return;
     struct str name = pprof_string(tables, function->name), file = pprof_string(tables, function->filename);
     map_set(&tables->function_of_id, function->id, (int64_t)tables->functions.count);
-    VEC_PUSH(&tables->functions, (struct source_line){.name = name.size ? name : pprof_string(tables, function->system_name),
-                                                      .file = file.size ? file : STR_NULL});
+    VEC_PUSH(&tables->functions,
+             (struct source_line){.name = name.size ? name : pprof_string(tables, function->system_name),
+                                  .file = file.size ? file : STR_NULL});
 }
 
 static void read_mapping(struct pprof_tables *tables, struct str bytes)
@@ -129,7 +130,7 @@ void pprof_tables_read(struct pprof_tables *tables, struct str profile)
 {
     for (size_t pass = 0; pass < COUNT_OF(passes); pass++) {
         struct cursor cursor = wire_over(profile);
-        WIRE_FOR_EACH(field, &cursor)
+        WIRE_FOR_EACH (field, &cursor)
             if (field.number == passes[pass].field && field.type == WIRE_BYTES)
                 passes[pass].read(tables, field.bytes);
     }

@@ -41,7 +41,7 @@ static row_id new_frame(const struct report_files *files, struct model *model, c
     if (position == NONE)
         stats_count(model->stats, &file_missing);
     struct frame frame = {.mapping = mappings_placeholder(model->mappings, file.path), .rel_pc = given->vaddr_in_file};
-    if ((size_t)given->symbol_id < file.symbol_count)
+    if (given->symbol_id >= 0 && (size_t)given->symbol_id < file.symbol_count)
         frame.name = file.symbols[given->symbol_id];
     if (is_kernel(file.path))
         frame.type = STR("kernel");

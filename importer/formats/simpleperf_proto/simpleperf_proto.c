@@ -17,10 +17,17 @@
 #define SOURCE STR("simpleperf")
 #define MAX_RECORD_SIZE (256 * MIB)
 
-enum { VERSION = 1, SAMPLE_TIME_FIELD = 1 };
+enum {
+    VERSION = 1,
+    SAMPLE_TIME_FIELD = 1
+};
 
 /* The kinds of queued record, in the order that they take at equal times. */
-enum queued { QUEUED_SWITCH_IN, QUEUED_SAMPLE, QUEUED_SWITCH_OUT };
+enum queued {
+    QUEUED_SWITCH_IN,
+    QUEUED_SAMPLE,
+    QUEUED_SWITCH_OUT
+};
 
 /* By error code. */
 static const char *const unwind_errors[] = {NULL,          "unknown",     "not_enough_stack",    "memory_invalid",
@@ -103,7 +110,7 @@ static void queue(struct report *report, uint64_t time, enum queued kind, struct
 static uint64_t time_of_sample(struct str sample)
 {
     struct cursor cursor = wire_over(sample);
-    WIRE_FOR_EACH(field, &cursor)
+    WIRE_FOR_EACH (field, &cursor)
         if (field.number == SAMPLE_TIME_FIELD)
             return field.value;
     return 0;
@@ -188,7 +195,7 @@ static struct error *open_report(const struct format_input *input, void **reader
 static void add_threads(struct report *report, int64_t ts)
 {
     struct threads *threads = report->model->threads;
-    VEC_FOR_EACH(thread, &report->threads) {
+    VEC_FOR_EACH (thread, &report->threads) {
         row_id utid = threads_bind(threads, thread->tid, thread->pid);
         threads_name_thread(threads, ts, utid, thread->name, THREAD_NAME_KERNEL);
         if (thread->tid == thread->pid)
@@ -210,10 +217,9 @@ static void add_sample(struct report *report, int64_t ts, struct str bytes)
     const Simpleperf__Sample *given = unpack(report, &simpleperf__sample__descriptor, bytes);
     if (!given)
         return;
-    struct sample sample =
-        SAMPLE(.ts = ts, .utid = threads_thread(model->threads, (uint32_t)given->thread_id),
-               .event = event_of(report, given->event_type_id), .session = report->session,
-               .weight = given->has_event_count ? (int64_t)given->event_count : 1);
+    struct sample sample = SAMPLE(.ts = ts, .utid = threads_thread(model->threads, (uint32_t)given->thread_id),
+                                  .event = event_of(report, given->event_type_id), .session = report->session,
+                                  .weight = given->has_event_count ? (int64_t)given->event_count : 1);
     bool leaves_cpu = sample.event == report->off_cpu_event;
     for (size_t i = timeline_wants(&model->timeline, ts) || leaves_cpu ? given->n_callchain : 0; i-- > 0;)
         sample.callsite = stacks_callsite(model->stacks, sample.callsite,

@@ -10,10 +10,14 @@
 #include "base/interner.h"
 
 /* A longer list is not read, nor a larger object. */
-enum { JIT_LIST_MAX_ENTRIES = 1 << 20 };
+enum {
+    JIT_LIST_MAX_ENTRIES = 1 << 20
+};
 #define JIT_LIST_MAX_OBJECT_SIZE (256 * MIB)
 
-enum { JIT_DESCRIPTOR_MAX_SIZE = 56 };
+enum {
+    JIT_DESCRIPTOR_MAX_SIZE = 56
+};
 
 /* Bytes of the other process, and where to put them. */
 struct remote_span {
@@ -44,7 +48,7 @@ struct jit_list {
     struct interner seen; /* The entries that have been visited and were still listed at the last walk. */
     bool is_settled;      /* Everything was visited when the seqlock had this value: */
     uint32_t seqlock;
-    uint64_t discarded_count; /* Walks thrown away, because the list changed or was broken. */
+    uint64_t discarded_count;  /* Walks thrown away, because the list changed or was broken. */
     uint64_t unreadable_count; /* Objects too large or not in the process's memory. */
 };
 

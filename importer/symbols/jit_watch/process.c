@@ -20,7 +20,7 @@ static const char *const descriptor_names[LIST_KIND_COUNT] = {
 };
 
 struct library {
-    struct descriptor_places places; /* With the file's own addresses. */
+    struct descriptor_places places;    /* With the file's own addresses. */
     uint64_t code_offset, code_address; /* Of its first executable segment. */
 };
 
@@ -39,7 +39,8 @@ static bool read_memory(void *state, const struct remote_span *spans, size_t cou
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
         local[i] = (struct iovec){spans[i].into, spans[i].size};
-        remote[i] = (struct iovec){(void *)(uintptr_t)spans[i].address, spans[i].size}; // NOLINT(performance-no-int-to-ptr)
+        remote[i] =
+            (struct iovec){(void *)(uintptr_t)spans[i].address, spans[i].size}; // NOLINT(performance-no-int-to-ptr)
         total += spans[i].size;
     }
     return process_vm_readv(process->pid, local, count, remote, count, 0) == (ssize_t)total;
@@ -60,9 +61,10 @@ struct error *process_probe(const struct process *process, bool *is_alive)
         return NULL;
     if (errno != EPERM)
         return error_from_errno("cannot read the memory of process %d", process->pid);
-    return error_new("no permission to read the memory of process %d: that takes the right to ptrace it, so run as root "
-                     "or with CAP_SYS_PTRACE, or as its user with kernel.yama.ptrace_scope set to 0",
-                     process->pid);
+    return error_new(
+        "no permission to read the memory of process %d: that takes the right to ptrace it, so run as root "
+        "or with CAP_SYS_PTRACE, or as its user with kernel.yama.ptrace_scope set to 0",
+        process->pid);
 }
 
 void process_read_maps(struct process *process)
@@ -103,7 +105,7 @@ static void find_descriptors(struct elf_file *file, struct descriptor_places *pl
     elf_file_add_symbols(file, &table);
     for (size_t kind = 0; kind < LIST_KIND_COUNT; kind++) {
         struct str name = str_from(descriptor_names[kind]);
-        VEC_FOR_EACH(symbol, &table.symbols) {
+        VEC_FOR_EACH (symbol, &table.symbols) {
             if (str_equal(symbol->name, name)) {
                 places->addresses[kind] = symbol->start;
                 places->sizes[kind] = MAX(symbol->size, 1);
@@ -124,7 +126,7 @@ static struct library inspect(const struct process *process, const struct memory
         .u64_alignment = file->header.e_machine == EM_386 ? sizeof(uint32_t) : sizeof(uint64_t),
         .big_endian = elf_file_is_big_endian(file),
     };
-    VEC_FOR_EACH(segment, &file->segments) {
+    VEC_FOR_EACH (segment, &file->segments) {
         if (segment->p_flags & PF_X) {
             library.code_offset = segment->p_offset;
             library.code_address = segment->p_vaddr;

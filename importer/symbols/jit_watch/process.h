@@ -1,4 +1,5 @@
-/* Another process, seen from outside and never stopped: its memory, its mappings and the descriptors in its libraries. */
+/* Another process, seen from outside and never stopped: its memory, its mappings and the descriptors in its libraries.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +7,11 @@
 
 #include <sys/types.h>
 
-enum list_kind { LIST_JIT, LIST_DEX, LIST_KIND_COUNT };
+enum list_kind {
+    LIST_JIT,
+    LIST_DEX,
+    LIST_KIND_COUNT
+};
 
 /* The descriptors of one loaded library. */
 struct descriptor_places {

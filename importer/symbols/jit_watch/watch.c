@@ -63,7 +63,7 @@ static void on_elf_object(void *context, const struct jit_object *object)
     struct symbol_table table = {0};
     elf_file_add_symbols(file, &table);
     symbol_table_seal(&table);
-    VEC_FOR_EACH(symbol, &table.symbols)
+    VEC_FOR_EACH (symbol, &table.symbols)
         if (symbol->size && symbol->name.size)
             dump_writer_add(&visit->watch->writer, &(struct dump_load){time_of(visit, object), symbol->start,
                                                                        symbol->size, symbol->name, STR_NULL});
@@ -138,7 +138,7 @@ static void poll_runtime(struct jit_watch *watch, struct runtime *runtime)
 static void on_descriptors(void *context, const struct descriptor_places *places)
 {
     struct jit_watch *watch = context;
-    VEC_FOR_EACH(known, &watch->runtimes) {
+    VEC_FOR_EACH (known, &watch->runtimes) {
         if (memcmp(known->places.addresses, places->addresses, sizeof places->addresses) == 0) {
             known->is_mapped = true;
             return;
@@ -146,8 +146,8 @@ static void on_descriptors(void *context, const struct descriptor_places *places
     }
     struct runtime runtime = {.places = *places, .unread_since = watch->scanned_at, .is_mapped = true};
     for (size_t kind = 0; kind < LIST_KIND_COUNT; kind++)
-        runtime.lists[kind] =
-            (struct jit_list){.abi = places->abi, .address = places->addresses[kind], .symbol_size = places->sizes[kind]};
+        runtime.lists[kind] = (struct jit_list){
+            .abi = places->abi, .address = places->addresses[kind], .symbol_size = places->sizes[kind]};
     VEC_PUSH(&watch->runtimes, runtime);
     watch->totals.found_descriptor = true;
 }
@@ -163,7 +163,7 @@ static void add_totals(struct jit_watch_totals *totals, const struct runtime *ru
 static void drop_unmapped(struct jit_watch *watch)
 {
     size_t kept = 0;
-    VEC_FOR_EACH(runtime, &watch->runtimes) {
+    VEC_FOR_EACH (runtime, &watch->runtimes) {
         if (runtime->is_mapped) {
             runtime->is_mapped = false;
             watch->runtimes.items[kept++] = *runtime;
@@ -213,7 +213,7 @@ struct error *jit_watch_poll(struct jit_watch *watch, bool *is_alive)
     if (watch->needs_scan || now - watch->scanned_at >= RESCAN_NS)
         scan(watch, now);
     watch->totals.is_behind = false;
-    VEC_FOR_EACH(runtime, &watch->runtimes)
+    VEC_FOR_EACH (runtime, &watch->runtimes)
         poll_runtime(watch, runtime);
     return dump_writer_flush(&watch->writer);
 }
@@ -222,7 +222,7 @@ struct jit_watch_totals jit_watch_totals(const struct jit_watch *watch)
 {
     struct jit_watch_totals totals = watch->totals;
     totals.function_count = watch->writer.load_count;
-    VEC_FOR_EACH(runtime, &watch->runtimes)
+    VEC_FOR_EACH (runtime, &watch->runtimes)
         add_totals(&totals, runtime);
     return totals;
 }

@@ -4,7 +4,8 @@ from profile_files import pprof
 def seeds():
     yield pprof("""
         sample_type { type: <objects> unit: <count> } sample_type { type: <space> } default_sample_type: <objects>
-        sample { location_id: [2, 1] value: [3, 4096] label { key: <k> str: <v> } label { key: <k> num: 1 num_unit: <u> } }
+        sample { location_id: [2, 1] value: [3, 4096] label { key: <k> str: <v> }
+                 label { key: <k> num: 1 num_unit: <u> } }
         sample { location_id: 1 value: [1, 2, 3] }
         mapping { id: 1 memory_start: 4096 memory_limit: 8192 filename: </app> build_id: <ab> }
         function { id: 1 name: <main> filename: <a.go> } function { id: 2 system_name: <_Z1fv> }

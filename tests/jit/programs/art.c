@@ -37,9 +37,16 @@ struct descriptor {
 };
 
 #if FLAVOR >= 1
-#define EMPTY {1, 0, NULL, NULL, {'A', 'n', 'd', 'r', 'o', 'i', 'd', '0' + FLAVOR}, 0, sizeof(struct descriptor), sizeof(struct entry), 0, 1}
+#define EMPTY                                                                                              \
+    {                                                                                                      \
+        1, 0, NULL, NULL, {'A', 'n', 'd', 'r', 'o', 'i', 'd', '0' + FLAVOR}, 0, sizeof(struct descriptor), \
+            sizeof(struct entry), 0, 1                                                                     \
+    }
 #else
-#define EMPTY {1, 0, NULL, NULL}
+#define EMPTY            \
+    {                    \
+        1, 0, NULL, NULL \
+    }
 #endif
 
 /* Built with -fno-toplevel-reorder, so that these stay apart. */

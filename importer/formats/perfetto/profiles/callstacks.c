@@ -14,7 +14,9 @@
 #include <stdio.h>
 
 /* In an entry's `cached`: it could not be resolved, which has been counted. */
-enum { BROKEN = -1 };
+enum {
+    BROKEN = -1
+};
 
 static const struct stat_kind unknown_jit_frame = {
     "jit_unknown_frame", STAT_DATA_LOSS, "frames among generated code at which no code was known to be", true};
@@ -42,7 +44,7 @@ static void *create(struct reader *reader)
 static void destroy(void *module)
 {
     struct callstacks *callstacks = module;
-    VEC_FOR_EACH(regions, &callstacks->regions)
+    VEC_FOR_EACH (regions, &callstacks->regions)
         ranges_free(&regions->ranges);
     VEC_FREE(&callstacks->regions);
     VEC_FREE(&callstacks->owners);

@@ -35,7 +35,7 @@ struct java_frame {
 struct frame_index {
     struct java_frame *frames;
     struct interner names;
-    VEC(row_id) first_of_name;
+    struct map first_of_name;
 };
 
 /* /data/app/PACKAGE-RANDOM/base.apk, which from Android 11 has a folder ~~RANDOM before the package's. */
@@ -87,12 +87,9 @@ static void index_frames(struct reader *reader, struct frame_index *index)
             index->frames[id].package = package;
         index->frames[id].is_in_any_package = str_starts_with(path, MEMFD);
 
-        bool is_new;
-        uint32_t name = interner_add(&index->names, frame.name, &is_new);
-        if (is_new)
-            VEC_PUSH(&index->first_of_name, NONE);
-        index->frames[id].next = index->first_of_name.items[name];
-        index->first_of_name.items[name] = id;
+        uint32_t name = interner_add(&index->names, frame.name, NULL);
+        index->frames[id].next = map_get(&index->first_of_name, name);
+        map_set(&index->first_of_name, name, id);
     }
 }
 
@@ -120,9 +117,9 @@ static void apply(struct stacks *stacks, const struct frame_index *index, const 
     for (size_t i = 0; i < mapping->n_obfuscated_classes; i++)
         add_class(&deobfuscator, mapping->obfuscated_classes[i]);
     struct str package = proto_str(mapping->package_name);
-    VEC_FOR_EACH(obfuscated, &deobfuscator.obfuscated.keys) {
+    VEC_FOR_EACH (obfuscated, &deobfuscator.obfuscated.keys) {
         int64_t name = interner_find(&index->names, *obfuscated);
-        for (row_id id = name == NONE ? NONE : index->first_of_name.items[name]; id != NONE;) {
+        for (row_id id = map_get(&index->first_of_name, (uint64_t)name); id != NONE;) {
             const struct java_frame *frame = &index->frames[id];
             if (!package.size || frame->is_in_any_package || str_equal(frame->package, package))
                 deobfuscator_apply(&deobfuscator, stacks, id);
@@ -153,7 +150,7 @@ static void finish(void *module)
         return;
     struct frame_index index = {0};
     index_frames(reader, &index);
-    VEC_FOR_EACH(payload, &deobfuscation->payloads) {
+    VEC_FOR_EACH (payload, &deobfuscation->payloads) {
         const Profiles__Deobfuscation *mapping = UNPACK(reader, profiles__deobfuscation, *payload);
         if (mapping)
             apply(reader_model(reader)->stacks, &index, mapping);
@@ -161,7 +158,7 @@ static void finish(void *module)
     }
     free(index.frames);
     interner_free(&index.names);
-    VEC_FREE(&index.first_of_name);
+    map_free(&index.first_of_name);
 }
 
 static void destroy(void *module)

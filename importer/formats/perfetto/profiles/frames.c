@@ -4,7 +4,9 @@
 #include "model/stacks.h"
 
 /* A Breakpad module id, which is text already. */
-enum { TEXT_BUILD_ID_SIZE = 33 };
+enum {
+    TEXT_BUILD_ID_SIZE = 33
+};
 
 /* A mapping's name is cut once it is this long. */
 #define MAX_PATH_SIZE (64 * KIB)
@@ -100,9 +102,10 @@ row_id frames_frame(struct model *model, const Profiles__Frame *message, row_id 
         find_string(model, strings, INTERNED_SOURCE_PATH, message->source_path_iid, &file);
     int64_t line = message->has_line_number ? message->line_number : NONE;
 
-    row_id id = mapping == NONE
-                    ? frames_source_frame(model, STR(""), name, file, line)
-                    : stacks_frame(stacks, &(struct frame){.mapping = mapping, .rel_pc = message->rel_pc, .name = name});
+    row_id id =
+        mapping == NONE
+            ? frames_source_frame(model, STR(""), name, file, line)
+            : stacks_frame(stacks, &(struct frame){.mapping = mapping, .rel_pc = message->rel_pc, .name = name});
     if (type.data || file.data || line != NONE) {
         struct frame frame = stacks_get_frame(stacks, id);
         if (!frame.symbols && (file.data || line != NONE))

@@ -12,7 +12,9 @@
 #include "model/stats.h"
 #include "model/threads.h"
 
-enum { CLIENT_ERROR_HIT_TIMEOUT = 1 };
+enum {
+    CLIENT_ERROR_HIT_TIMEOUT = 1
+};
 
 /* ART reports no frees; those in its dumps are heapprofd's guesses from reused addresses. */
 #define ART_HEAP STR("com.android.art")
@@ -195,7 +197,7 @@ static void on_packet(void *module, const struct record *record)
     }
     if (packet->continued)
         return;
-    VEC_FOR_EACH(sample, &writer->held)
+    VEC_FOR_EACH (sample, &writer->held)
         add_sample(heap, writer, record->state, sample);
     VEC_FREE(&writer->held);
     dump_tables_free(&writer->tables);
@@ -212,7 +214,7 @@ static void *create(struct reader *reader)
 static void finish(void *module)
 {
     struct heap_profiles *heap = module;
-    VEC_FOR_EACH(writer, &heap->writers)
+    VEC_FOR_EACH (writer, &heap->writers)
         if (writer->held.count)
             stats_count(heap->model->stats, &heap_stats[NOT_FINALIZED]);
 }
@@ -220,7 +222,7 @@ static void finish(void *module)
 static void destroy(void *module)
 {
     struct heap_profiles *heap = module;
-    VEC_FOR_EACH(writer, &heap->writers) {
+    VEC_FOR_EACH (writer, &heap->writers) {
         VEC_FREE(&writer->held);
         dump_tables_free(&writer->tables);
     }

@@ -93,7 +93,7 @@ static void finish(void *module)
 {
     struct module_symbols *symbols = module;
     struct model *model = symbols->model;
-    VEC_FOR_EACH(file, &symbols->files) {
+    VEC_FOR_EACH (file, &symbols->files) {
         int64_t mapped = mappings_find_file(model->mappings, file->path, file->build_id), set;
         uint64_t address;
         for (size_t position = 0; map_next(&file->symbols_of_address, &position, &address, &set);)
@@ -105,7 +105,7 @@ static void finish(void *module)
 static void destroy(void *module)
 {
     struct module_symbols *symbols = module;
-    VEC_FOR_EACH(file, &symbols->files)
+    VEC_FOR_EACH (file, &symbols->files)
         map_free(&file->symbols_of_address);
     VEC_FREE(&symbols->files);
     interner_free(&symbols->keys);

@@ -11,22 +11,41 @@
 
 #include <inttypes.h>
 
-enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3 };
-enum { SKIP_READ_STAGE = 1, SKIP_UNWIND_STAGE = 2, SKIP_UNWIND_ENQUEUE = 3 };
-enum { STOP_GUARDRAIL = 1 };
+enum {
+    COUNTER_CPU_CLOCK = 1,
+    COUNTER_TASK_CLOCK = 3
+};
+enum {
+    SKIP_READ_STAGE = 1,
+    SKIP_UNWIND_STAGE = 2,
+    SKIP_UNWIND_ENQUEUE = 3
+};
+enum {
+    STOP_GUARDRAIL = 1
+};
 
 /* By PerfEvents.Counter. */
 static const char *const counter_names[] = {
-    "unknown",          "cpu-clock",
-    "page-faults",      "task-clock",
-    "context-switches", "cpu-migrations",
-    "minor-faults",     "major-faults",
-    "alignment-faults", "emulation-faults",
-    "cpu-cycles",       "instructions",
-    "cache-references", "cache-misses",
-    "branch-instructions", "branch-misses",
-    "bus-cycles",       "stalled-cycles-frontend",
-    "stalled-cycles-backend", "ref-cycles",
+    "unknown",
+    "cpu-clock",
+    "page-faults",
+    "task-clock",
+    "context-switches",
+    "cpu-migrations",
+    "minor-faults",
+    "major-faults",
+    "alignment-faults",
+    "emulation-faults",
+    "cpu-cycles",
+    "instructions",
+    "cache-references",
+    "cache-misses",
+    "branch-instructions",
+    "branch-misses",
+    "bus-cycles",
+    "stalled-cycles-frontend",
+    "stalled-cycles-backend",
+    "ref-cycles",
     "dummy",
 };
 
@@ -35,9 +54,10 @@ static const char *const modifier_letters[] = {"", "u", "k", "h"};
 
 /* By Profiling.StackUnwindError. */
 static const char *const unwind_errors[] = {
-    "unknown", "none", "memory_invalid", "unwind_info", "unsupported", "invalid_map", "max_frames_exceeded",
-    "repeated_frame", "invalid_elf", "system_call", "thread_timeout", "thread_does_not_exist", "bad_arch",
-    "maps_parse", "invalid_parameter", "ptrace_call",
+    "unknown",     "none",        "memory_invalid",      "unwind_info",
+    "unsupported", "invalid_map", "max_frames_exceeded", "repeated_frame",
+    "invalid_elf", "system_call", "thread_timeout",      "thread_does_not_exist",
+    "bad_arch",    "maps_parse",  "invalid_parameter",   "ptrace_call",
 };
 
 /* By Profiling.CpuMode. */
@@ -51,8 +71,8 @@ static const struct stat_kind lost_records = {"perf_cpu_lost_records", STAT_DATA
                                               "records that the kernel dropped because its buffer was full", true};
 static const struct stat_kind samples_skipped = {"perf_samples_skipped", STAT_ERROR,
                                                  "samples whose stack the recorder could not unwind", false};
-static const struct stat_kind samples_not_queued = {
-    "perf_samples_skipped_dataloss", STAT_DATA_LOSS, "samples with no stack, since the unwinder fell behind", true};
+static const struct stat_kind samples_not_queued = {"perf_samples_skipped_dataloss", STAT_DATA_LOSS,
+                                                    "samples with no stack, since the unwinder fell behind", true};
 static const struct stat_kind guardrail_stop = {"perf_guardrail_stop_ts", STAT_DATA_LOSS,
                                                 "when the recorder stopped because it used too much memory", true};
 static const struct stat_kind shard_count = {"perf_process_shard_count", STAT_INFO,
@@ -221,10 +241,10 @@ static void on_sample(void *module, const struct record *record)
     for (size_t i = 0; i < message->n_follower_counts && i + 1 < session->counters.count; i++)
         add_counter(model, session, i + 1, message->cpu, record->ts, message->follower_counts[i]);
 
-    struct sample sample = SAMPLE(.ts = record->ts, .utid = threads_bind(model->threads, message->tid, message->pid),
-                                  .event = session->event, .session = session->id, .weight = session->period,
-                                  .cpu = message->has_cpu ? message->cpu : NONE,
-                                  .mode = LOOK_UP(cpu_modes, message->cpu_mode));
+    struct sample sample =
+        SAMPLE(.ts = record->ts, .utid = threads_bind(model->threads, message->tid, message->pid),
+               .event = session->event, .session = session->id, .weight = session->period,
+               .cpu = message->has_cpu ? message->cpu : NONE, .mode = LOOK_UP(cpu_modes, message->cpu_mode));
     if (message->has_unwind_error)
         sample.unwind_error = strings_constant(model->strings, LOOK_UP(unwind_errors, message->unwind_error));
     if (message->has_callstack_iid && (timeline_wants(&model->timeline, record->ts) || session->is_on_switch))
@@ -245,7 +265,7 @@ static void *create(struct reader *reader)
 static void destroy(void *module)
 {
     struct perf_samples *perf = module;
-    VEC_FOR_EACH(session, &perf->sessions)
+    VEC_FOR_EACH (session, &perf->sessions)
         VEC_FREE(&session->counters);
     VEC_FREE(&perf->sessions);
     map_free(&perf->session_of_sequence);

@@ -13,8 +13,8 @@
 #include <inttypes.h>
 
 /* By StackSample.Unit. */
-static const char *const units[] = {NULL, "ns", "cycles", "instructions", "bytes", "page-faults", "cache-misses",
-                                    "cache-references", "branch-misses", "count"};
+static const char *const units[] = {NULL,          "ns",           "cycles",           "instructions",  "bytes",
+                                    "page-faults", "cache-misses", "cache-references", "branch-misses", "count"};
 
 /* By StackSample.Mode. */
 static const enum cpu_mode cpu_modes[] = {CPU_MODE_UNKNOWN,    CPU_MODE_USER,       CPU_MODE_KERNEL,

@@ -10,7 +10,9 @@
 #include "model/strings.h"
 #include "model/threads.h"
 
-enum { TIER_IGNITION = 1 };
+enum {
+    TIER_IGNITION = 1
+};
 
 enum {
     HIGH_SURROGATE = 0xd800,
@@ -19,8 +21,8 @@ enum {
     FIRST_SUPPLEMENTARY = 0x10000,
 };
 
-static const struct stat_kind intern_errors = {
-    "v8_intern_errors", STAT_DATA_LOSS, "V8 code whose isolate or function the trace lacks", false};
+static const struct stat_kind intern_errors = {"v8_intern_errors", STAT_DATA_LOSS,
+                                               "V8 code whose isolate or function the trace lacks", false};
 
 static bool is_surrogate(uint32_t unit, uint32_t kind)
 {
@@ -114,11 +116,12 @@ struct code_event {
     bool is_bytecode;
 };
 
-#define CODE_EVENT(message, ...)                                                                       \
-    ((struct code_event){.isolate_iid = (message)->isolate_iid,                                        \
-                         .tid = (message)->has_tid ? (message)->tid : NONE,                            \
-                         .start = (message)->instruction_start,                                        \
-                         .size = (message)->instruction_size_bytes, __VA_ARGS__})
+#define CODE_EVENT(message, ...)                                            \
+    ((struct code_event){.isolate_iid = (message)->isolate_iid,             \
+                         .tid = (message)->has_tid ? (message)->tid : NONE, \
+                         .start = (message)->instruction_start,             \
+                         .size = (message)->instruction_size_bytes,         \
+                         __VA_ARGS__})
 
 static void bind_thread(struct reader *reader, const struct record *record, row_id upid, int64_t tid)
 {
@@ -162,7 +165,8 @@ static void on_js_code(void *reader, const struct record *record)
         stats_count(reader_model(reader)->stats, &intern_errors);
         return;
     }
-    struct str name = interned_text(reader, record, INTERNED_V8_FUNCTION_NAME, function->name_iid, decode_function_name);
+    struct str name =
+        interned_text(reader, record, INTERNED_V8_FUNCTION_NAME, function->name_iid, decode_function_name);
     struct str script = interned_text(reader, record, INTERNED_V8_SCRIPT, function->script_iid, decode_script_name);
     load(reader, record,
          &CODE_EVENT(code, .name = name, .script = script, .line = (int32_t)function->line,
