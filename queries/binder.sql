@@ -30,15 +30,15 @@ names AS MATERIALIZED (
 -- What is known of a reply: the call that it answers, and those of its children that name a method.
 facts AS (
   SELECT reply.id AS reply_id, reply.track_id, call.id AS call_id, NULL AS method_id
-  FROM given CROSS JOIN flow
+  FROM (SELECT 1 FROM names LIMIT 1) CROSS JOIN given CROSS JOIN flow
   CROSS JOIN _slice call ON call.id = slice_out
   CROSS JOIN _slice reply ON reply.id = slice_in
-  WHERE EXISTS (SELECT * FROM names) AND call.dur >= 0 AND call.ts >= since AND call.ts < until
+  WHERE call.dur >= 0 AND call.ts >= since AND call.ts < until
     AND call.name_id IN (SELECT name_id FROM names WHERE name = 'binder transaction')
     AND reply.name_id IN (SELECT name_id FROM names WHERE name = 'binder reply')
   UNION ALL
-  SELECT parent_id, track_id, NULL, id FROM _slice
-  WHERE EXISTS (SELECT * FROM names) AND name_id IN (SELECT name_id FROM names WHERE name GLOB '[AH]IDL::*')
+  SELECT parent_id, track_id, NULL, id FROM (SELECT 1 FROM names LIMIT 1) CROSS JOIN _slice
+  WHERE name_id IN (SELECT name_id FROM names WHERE name GLOB '[AH]IDL::*')
 ),
 replies AS (
   SELECT track_id, min(call_id) AS call_id, min(method_id) AS method_id FROM facts GROUP BY reply_id

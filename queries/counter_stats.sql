@@ -16,31 +16,34 @@ WITH
 given AS MATERIALIZED (
   SELECT
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
-    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
-    (:from <> '' OR :to <> '') IS TRUE AS by_time
+    CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
 tracks AS (
-  SELECT track_id FROM _counter_summary CROSS JOIN track ON id = track_id CROSS JOIN named_track USING (track_id)
+  SELECT id FROM counter_track CROSS JOIN named_track ON track_id = id
   WHERE iif(:name <> '', name GLOB :name, TRUE)
     AND iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
 ),
-clipped AS (
-  SELECT id, track_id, value, min(ts + dur, until) - max(ts, since) AS dur FROM given CROSS JOIN counter
-  WHERE by_time AND track_id IN tracks AND ts < until AND (ts >= since OR ts + dur > since)
+-- A block of values that lies inside the window is counted whole. The rest are read value by value.
+blocks AS MATERIALIZED (
+  SELECT _counter_block.*, start_ts >= since AND end_ts < until AS is_whole FROM given CROSS JOIN _counter_block
+  WHERE start_ts < until AND end_ts >= since AND +track_id IN tracks
 ),
-windowed AS (
-  SELECT track_id, count(*) AS count, min(value) AS min, max(value) AS max,
-    sum(value * dur) / sum(dur * (value IS NOT NULL)) AS mean, max(id) AS last_id
-  FROM clipped
-  GROUP BY track_id
+clipped AS (
+  SELECT id, track_id, value, min(ts + counter.dur, until) - max(ts, since) AS dur
+  FROM given CROSS JOIN blocks CROSS JOIN counter USING (track_id)
+  WHERE NOT is_whole AND id BETWEEN first_id AND last_id AND ts < until AND (ts >= since OR ts + counter.dur > since)
 ),
 summary AS (
-  SELECT track_id, count, min, max, mean, last FROM given CROSS JOIN _counter_summary
-  WHERE NOT by_time AND track_id IN tracks
-  UNION ALL
-  SELECT track_id, count, min, max, mean, (SELECT value FROM counter WHERE id = last_id) FROM windowed
+  SELECT track_id, sum(count) AS count, min(min) AS min, max(max) AS max, sum(area) / sum(dur) AS mean,
+    max(last_id) AS last_id
+  FROM (
+    SELECT track_id, count, min, max, area, dur, last_id FROM blocks WHERE is_whole
+    UNION ALL
+    SELECT track_id, 1, value, value, value * dur, iif(value IS NULL, 0, dur), id FROM clipped)
+  GROUP BY track_id
 )
-SELECT name, unit, process, pid, cpu, count, min, max, mean, last, thread, tid, track_id
+SELECT name, unit, process, pid, cpu, count, min, max, mean, (SELECT value FROM counter WHERE id = last_id) AS last,
+  thread, tid, track_id
 FROM summary CROSS JOIN track ON id = track_id CROSS JOIN named_track USING (track_id)
 ORDER BY count DESC, track_id
 LIMIT ifnull(nullif(:limit, ''), 20);

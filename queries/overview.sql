@@ -47,7 +47,7 @@ topics (topic, queries, has_data) AS (VALUES
   ('scheduling', 'thread_states', EXISTS (SELECT * FROM _thread_summary WHERE states > 0)),
   ('scheduling', 'wakeup_latency', EXISTS (SELECT * FROM _wakeup_block)),
   ('scheduling', 'blocked', EXISTS (SELECT * FROM _blocked_state)),
-  ('counters', 'counter_stats', EXISTS (SELECT * FROM _counter_summary)),
+  ('counters', 'counter_stats', EXISTS (SELECT * FROM _counter_block)),
   ('counters', 'cpu_frequency', EXISTS (SELECT * FROM counter_track WHERE type = 'cpu_frequency')),
   ('counters', 'cpu_idle', EXISTS (SELECT * FROM counter_track WHERE type = 'cpu_idle')),
   ('Android', 'jank late_frames', EXISTS (SELECT * FROM track WHERE type = 'android_actual_frame_timeline')),

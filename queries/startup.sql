@@ -19,9 +19,11 @@ names AS MATERIALIZED (
   SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id
   WHERE text GLOB 'launchingActivity#*' OR text GLOB 'launching: *'
 ),
+-- Where there is no such name, no slice is read.
 marks AS MATERIALIZED (
-  SELECT s.id, ts, dur, text AS name FROM _slice s CROSS JOIN _string ON _string.id = name_id
-  WHERE EXISTS (SELECT * FROM names) AND name_id IN names
+  SELECT s.id, ts, dur, text AS name
+  FROM (SELECT 1 FROM names LIMIT 1) CROSS JOIN _slice s CROSS JOIN _string ON _string.id = name_id
+  WHERE name_id IN names
 ),
 -- The instant launchingActivity#N:completed-TYPE:PACKAGE describes the slice launchingActivity#N.
 completions AS (

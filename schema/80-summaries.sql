@@ -3,7 +3,7 @@ CREATE VIEW named_thread AS SELECT
   utid,
   upid,
   (SELECT name FROM process p WHERE p.upid = t.upid) AS process, -- the process's last name
-  (SELECT pid FROM process p WHERE p.upid = t.upid) AS pid,
+  (SELECT pid FROM process p WHERE p.upid = t.upid) AS pid,      -- the process's id in the system
   name AS thread,                                                -- the thread's last name
   tid,
   is_main_thread
@@ -58,16 +58,19 @@ CREATE TABLE _slice_state_summary (
   PRIMARY KEY (name_id)
 ) WITHOUT ROWID;
 
-CREATE TABLE _counter_summary (
-  -- The values of one counter track.
+CREATE TABLE _counter_block (
+  -- Values that follow each other on one counter track.
   track_id INTEGER NOT NULL REFERENCES _track (id),
+  first_id INTEGER NOT NULL REFERENCES counter (id),
+  last_id INTEGER NOT NULL REFERENCES counter (id),
+  start_ts INTEGER NOT NULL, -- when the first was set
+  end_ts INTEGER NOT NULL,   -- when the last stopped holding
   count INTEGER NOT NULL,
   min REAL,
   max REAL,
-  mean REAL, -- weighted by time
-  last REAL,
-  PRIMARY KEY (track_id)
-) WITHOUT ROWID;
+  area REAL,                 -- the sum of value * dur
+  dur INTEGER NOT NULL       -- the sum over those that are numbers
+);
 
 CREATE TABLE _counter_level (
   -- The time that a cpu_frequency or cpu_idle track spent at one value.

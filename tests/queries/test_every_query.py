@@ -4,6 +4,7 @@ import subprocess
 
 from asking import MS, QUERIES, ask, run
 import harness
+import perf_data
 import scene
 import small_traces
 import test_profile
@@ -20,6 +21,13 @@ def mixed_trace():
     trace.packets += scene.busy_machine().packets
     trace.counter("queue", {100: 2, 110: 8})
     return trace.bytes()
+
+
+def perf_trace():
+    recording = perf_data.Recording()
+    recording.launch(100, pid=10, name="app", path="/no/such/app")
+    recording.sample(200, pid=10, stack=[perf_data.TEXT + 8, perf_data.TEXT + 64], period=5)
+    return recording.file()
 
 
 class EveryQuery(harness.TestCase):

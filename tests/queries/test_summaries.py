@@ -1,7 +1,8 @@
 """On a seeded random trace, each query gives the same rows from its summary as from the rows themselves."""
+import itertools
 import random
 
-from asking import MS, QUERIES, ask
+from asking import MS, QUERIES, ask, rounded
 import harness
 import scene
 
@@ -43,7 +44,7 @@ def random_trace():
     for ms in range(1, END, 4):
         stack = " ".join(chance.choices(["f", "g", "h", "f@lib", "?", "?@lib"], k=chance.randrange(7)))
         trace.sample(ms, chance.choice(THREADS), stack)
-    trace.counter("level", {ms: chance.choice([-2.5, 0, 7, "nan"]) for ms in range(5, END, 37)})
+    trace.counter("level", {ms: chance.choice([-2.5, 0, 7, "nan"]) for ms in range(5, END, 3)})
     for cpu in range(2):
         trace.power("cpu_frequency", cpu, {ms: chance.randrange(1, 4) for ms in range(cpu + 1, END, 29)})
         trace.power("cpu_idle", cpu, {ms: chance.choice([0, 1, scene.AWAKE]) for ms in range(cpu + 1, END, 31)})
@@ -61,13 +62,13 @@ class Summaries(harness.TestCase):
 
     def test_a_filter_that_passes_everything_changes_nothing(self):
         for query in """top_functions callers callees top_files top_threads missing_symbols folded flame_graph slice_stats
-                        slice_states thread_states cpu_time wakeup_latency cpu_frequency cpu_idle counter_stats""".split():
+                        slice_states thread_states cpu_time wakeup_latency cpu_frequency cpu_idle""".split():
             for limit in 3, -1:
                 with self.subTest(query=query, limit=limit):
                     summarised = ask(self.db, query, limit=limit)
                     self.assertTrue(summarised)
                     self.assertEqual(ask(self.db, query, limit=limit, window=(0, None)), summarised)
-                    if ":process" in QUERIES[query] and query != "counter_stats":
+                    if ":process" in QUERIES[query]:
                         self.assertEqual(ask(self.db, query, limit=limit, process="*"), summarised)
 
     def test_cpu_load_equals_the_overlap_of_each_run_with_each_bucket(self):
@@ -79,6 +80,26 @@ class Summaries(harness.TestCase):
             for filters in {}, {"process": "*"}:
                 self.assertEqual(ask(self.db, "cpu_load", "ts cpu_ms", (start, end), bucket_ms=width, **filters),
                                  expected)
+
+    def test_counter_stats_equals_a_sum_over_the_values(self):
+        values = self.db.rows("SELECT ts / 1e6, (ts + dur) / 1e6, value FROM counters WHERE name = 'level'")
+        for start, end in (0, 2 * END), (5, 773), (6, 774), (773, 2500.5), (1000, 1001):
+            held = [(min(stop, end) - max(ts, start), value) for ts, stop, value in values if ts < end and stop > start]
+            known = [(time, value) for time, value in held if value is not None]
+            numbers = [value for _, value in known] or [None]
+            mean = sum(time * value for time, value in known) / sum(time for time, _ in known) if known else None
+            self.assertEqual(ask(self.db, "counter_stats", "count min max mean last", (start, end), name="level"),
+                             rounded([(len(held), min(numbers), max(numbers), mean, held[-1][1])]))
+
+    def test_no_query_does_quadratic_work(self):
+        """Counts SQLite's steps, so that it needs no clock. Whether SQLite builds an index of its own is a guess."""
+        self.db.connection.execute("PRAGMA automatic_index = OFF")
+        for query in QUERIES:
+            for window in (None, None), (0, None):
+                with self.subTest(query=query, window=window):
+                    thousands = itertools.count()
+                    self.db.connection.set_progress_handler(lambda: next(thousands) > 2000, 1000)
+                    ask(self.db, query, window=window, limit=-1, function="*")
 
     def test_slice_states_equals_the_overlap_of_each_slice_with_each_state(self):
         expected = self.db.rows("""

@@ -6,12 +6,12 @@
 
 #include <math.h>
 
+/* Values in a block. */
+enum { BLOCK_SIZE = 256 };
+
 struct track_totals {
-    int64_t count;
-    bool has_levels;       /* Whether the time at each value is kept. */
-    double min, max, last; /* NaN while there is none. */
-    double area;           /* The sum of value times duration. */
-    int64_t dur;           /* Of the values that are numbers. */
+    struct counter_block_row block; /* The one being filled, if its count is above 0. */
+    bool has_levels;                /* Whether the time at each value is kept. */
 };
 
 struct counter_totals {
@@ -48,38 +48,50 @@ static int64_t level_of(double value)
     return value < 0 ? INT64_MIN : INT64_MAX;
 }
 
+static void write_block(struct counter_totals *totals, struct counter_block_row *block)
+{
+    if (block->count)
+        store_insert(totals->model->store, TABLE_COUNTER_BLOCK, block);
+    block->count = 0;
+}
+
 void counter_totals_add(struct counter_totals *totals, const struct finished_counter *counter)
 {
     VEC_EXTEND_TO(&totals->tracks, (size_t)counter->track + 1);
     struct track_totals *track = &totals->tracks.items[counter->track];
-    if (!track->count++) {
+    struct counter_block_row *block = &track->block;
+    if (block->count == BLOCK_SIZE)
+        write_block(totals, block);
+    if (!block->count) {
+        *block = (struct counter_block_row){
+            .track_id = counter->track, .first_id = counter->id, .start_ts = counter->ts, .min = NAN, .max = NAN};
         track->has_levels = has_levels(tracks_blueprint(totals->model->tracks, counter->track));
-        track->min = track->max = NAN;
     }
-    double value = track->last = counter->value;
+    block->count++;
+    block->last_id = counter->id;
+    block->end_ts = saturating_add(counter->ts, counter->dur);
+
+    double value = counter->value;
     if (isnan(value))
         return;
-    track->min = fmin(track->min, value);
-    track->max = fmax(track->max, value);
+    /* Written so that a number replaces the NaN with which they start. */
+    block->min = block->min < value ? block->min : value;
+    block->max = block->max > value ? block->max : value;
     if (counter->dur <= 0)
         return;
-    track->area += value * (double)counter->dur;
-    track->dur = saturating_add(track->dur, counter->dur);
-    if (track->has_levels)
-        tally_add(
-            totals->levels,
-            &(struct tally_group){.major = counter->track, .minor = level_of(value), .count = 1, .sum = counter->dur});
+    block->area += value * (double)counter->dur;
+    block->dur = saturating_add(block->dur, counter->dur);
+    if (track->has_levels) {
+        struct tally_group level = {.major = counter->track, .minor = level_of(value), .count = 1, .sum = counter->dur};
+        tally_add(totals->levels, &level);
+    }
 }
 
 struct error *counter_totals_finish(struct counter_totals *totals)
 {
     struct store *store = totals->model->store;
-    VEC_FOR_EACH (track, &totals->tracks) {
-        if (track->count)
-            INSERT(store, counter_summary, .track_id = track - totals->tracks.items, .count = track->count,
-                   .min = track->min, .max = track->max, .last = track->last,
-                   .mean = track->dur ? track->area / (double)track->dur : (double)NAN);
-    }
+    VEC_FOR_EACH (track, &totals->tracks)
+        write_block(totals, &track->block);
     for (struct tally_group level; tally_next(totals->levels, &level);)
         INSERT(store, counter_level, .track_id = level.major, .value = level.minor, .dur = level.sum);
     return tally_check(totals->levels);

@@ -1,4 +1,4 @@
-/* The range and mean of each counter, and a CPU's time at each frequency and idle state. */
+/* The range and mean of each block of a counter's values, and a CPU's time at each frequency and idle state. */
 #pragma once
 
 #include "model/summaries.h"
