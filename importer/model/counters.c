@@ -92,8 +92,9 @@ static void end_latest(struct counters *counters, struct counter *counter, int64
         return;
     int64_t dur = ts > counter->latest.ts ? saturating_add(ts, -counter->latest.ts) : 0;
     UPDATE(counters->model->store, counter, counter->row, dur, dur);
-    summaries_counter_finished(counters->model->summaries,
-                               &(struct finished_counter){counter - counters->tracks.items, dur, counter->latest.value});
+    struct finished_counter finished = {counter->row, counter - counters->tracks.items, counter->latest.ts, dur,
+                                        counter->latest.value};
+    summaries_counter_finished(counters->model->summaries, &finished);
     counter->state = COUNTER_IDLE;
 }
 

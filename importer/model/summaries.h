@@ -18,7 +18,8 @@ struct finished_slice {
 };
 
 struct finished_counter {
-    row_id track;
+    row_id id, track;
+    int64_t ts;
     int64_t dur; /* Until the track's next value, or the end of the trace. */
     double value;
 };

@@ -139,11 +139,6 @@ int64_t threads_thread_count(const struct threads *threads)
     return (int64_t)threads->threads.count;
 }
 
-int64_t threads_process_count(const struct threads *threads)
-{
-    return (int64_t)threads->processes.count;
-}
-
 void threads_set_inner_tid(struct threads *threads, int64_t pid, int64_t tid, int64_t inner_tid)
 {
     map_set(&threads->outer_tids, map_pair((uint32_t)pid, (uint32_t)inner_tid), tid);
@@ -166,7 +161,7 @@ static void write_process(struct threads *threads, row_id upid)
 
 void threads_finish(struct threads *threads)
 {
-    for (row_id upid = 0; upid < threads_process_count(threads); upid++)
+    for (row_id upid = 0; upid < (row_id)threads->processes.count; upid++)
         write_process(threads, upid);
     VEC_FOR_EACH (thread, &threads->threads) {
         INSERT(threads->model->store, thread, .tid = thread->tid, .name = text_of(threads, thread->name),

@@ -104,9 +104,8 @@ row_id threads_parent(const struct threads *threads, row_id upid);
 int64_t threads_uid(const struct threads *threads, row_id upid);
 struct str threads_process_name(const struct threads *threads, row_id upid);
 
-/* Ids run from 0 to one less than these. */
+/* Utids run from 0 to one less than this. */
 int64_t threads_thread_count(const struct threads *threads);
-int64_t threads_process_count(const struct threads *threads);
 
 /* PID namespaces. A process in one knows itself and its threads by other ids than the kernel's events use. */
 

@@ -2,7 +2,7 @@
  * What the files of the core share. A byte passes through them in this order:
  *
  *     framing.c   finds the packets in the stream
- *     packets.c   applies each to its sequence (sequences.c), puts it on the trace clock (timing.c), gives it to a module
+ *     packets.c   applies each to its sequence (sequences.c), finds its time (timing.c), gives it to a module
  *     queue.c     sorts what the modules make of it, and gives that back to them
  */
 #pragma once

@@ -133,7 +133,8 @@ static void add_track_slice(struct ftrace *ftrace, const struct event *event, co
         return;
     }
     row_id upid = process_of(ftrace, marker);
-    lane_group group = lanes_group(model->lanes, &named_track, DIMENSIONS(upid, intern(ftrace, marker->track)), LANES_NEST);
+    lane_group group =
+        lanes_group(model->lanes, &named_track, DIMENSIONS(upid, intern(ftrace, marker->track)), LANES_NEST);
     bool is_end = marker->phase == MARKER_TRACK_END;
     args_add_uint(&ftrace->args, ftrace_key(ftrace, is_end ? "end_utid" : "utid"), (uint64_t)event->utid);
     if (is_end) {
@@ -222,7 +223,11 @@ static void on_vendor_marker(struct ftrace *ftrace, const struct event *event)
 /* Its phase is a set of flags. */
 static void on_zero(struct ftrace *ftrace, const struct event *event)
 {
-    enum { ZERO_BEGIN = 1, ZERO_END = 2, ZERO_COUNTER = 4 };
+    enum {
+        ZERO_BEGIN = 1,
+        ZERO_END = 2,
+        ZERO_COUNTER = 4
+    };
     uint64_t flags = event_uint(event, ZERO__FLAG);
     add_vendor_marker(ftrace, event,
                       (char)(flags & ZERO_BEGIN     ? MARKER_BEGIN
@@ -231,13 +236,13 @@ static void on_zero(struct ftrace *ftrace, const struct event *event)
                                                     : 0));
 }
 
-#define FIELDS(event, name_field, ...)                                                                                 \
+#define FIELDS(event, name_field, ...) \
     (&(const struct marker_fields){.pid = event##__PID, .name = event##__##name_field, __VA_ARGS__})
 
-#define VENDOR(event, name_field, phase_field, ...)                                                                    \
-    {                                                                                                                  \
-        EVENT_##event, on_vendor_marker,                                                                               \
-            FIELDS(event, name_field, .phase = event##__##phase_field, .value = event##__VALUE, __VA_ARGS__)           \
+#define VENDOR(event, name_field, phase_field, ...)                                                          \
+    {                                                                                                        \
+        EVENT_##event, on_vendor_marker,                                                                     \
+            FIELDS(event, name_field, .phase = event##__##phase_field, .value = event##__VALUE, __VA_ARGS__) \
     }
 
 const struct event_rule atrace_rules[] = {

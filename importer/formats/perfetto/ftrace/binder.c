@@ -8,7 +8,9 @@
 #define CALL "binder transaction"
 #define REPLY "binder reply"
 
-enum { FLAG_ONE_WAY = 0x01 };
+enum {
+    FLAG_ONE_WAY = 0x01
+};
 
 /* What the driver returns to a thread that has sent something: _IO('r', n). */
 enum {
@@ -174,7 +176,8 @@ static void on_send(struct ftrace *ftrace, const struct event *event)
 static void on_receive(struct ftrace *ftrace, const struct event *event)
 {
     struct transaction transaction;
-    if (!take_transaction(ftrace->binder, (int32_t)event_int(event, BINDER_TRANSACTION_RECEIVED__DEBUG_ID), &transaction))
+    if (!take_transaction(ftrace->binder, (int32_t)event_int(event, BINDER_TRANSACTION_RECEIVED__DEBUG_ID),
+                          &transaction))
         return;
     if (transaction.is_reply) {
         end(ftrace, event, NULL);

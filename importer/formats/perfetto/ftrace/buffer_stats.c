@@ -7,12 +7,20 @@
 #include "model/metadata.h"
 #include "model/stats.h"
 
-enum { PHASE_START = 1, PHASE_END = 2 };
+enum {
+    PHASE_START = 1,
+    PHASE_END = 2
+};
 
 /* A parse error that costs no event. */
-enum { STATUS_ZERO_DATA_LENGTH = 12 };
+enum {
+    STATUS_ZERO_DATA_LENGTH = 12
+};
 
-enum { CPU_STATS_CPU = 1, STATS_FIELD_LIMIT = 10 };
+enum {
+    CPU_STATS_CPU = 1,
+    STATS_FIELD_LIMIT = 10
+};
 
 static const struct stat_kind setup_errors = {"ftrace_setup_errors", STAT_NOTICE,
                                               "events and categories that the recorder could not enable", true};
@@ -88,7 +96,8 @@ static void add_readings(struct ftrace *ftrace, const struct reading *readings, 
     }
     int64_t cpu = readings == cpu_readings ? (uint16_t)fields_uint(&fields, CPU_STATS_CPU) : NONE;
     for (uint32_t at = 0; at < STATS_FIELD_LIMIT; at++) {
-        int64_t value = readings[at].is_seconds ? nanoseconds(double_of_bits(fields_uint(&fields, at))) : fields_int(&fields, at);
+        int64_t value =
+            readings[at].is_seconds ? nanoseconds(double_of_bits(fields_uint(&fields, at))) : fields_int(&fields, at);
         if (readings[at].name)
             add_reading(ftrace, &readings[at], at, cpu, value, is_end);
     }

@@ -20,7 +20,11 @@ enum {
 };
 
 /* Fields of FtraceEvent; any other is its payload. */
-enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2, EVENT_COMMON_FLAGS = 5 };
+enum {
+    EVENT_TIMESTAMP = 1,
+    EVENT_TID = 2,
+    EVENT_COMMON_FLAGS = 5
+};
 
 /* Fields of CompactSched. But for the names, each is a column of numbers. */
 enum {
@@ -39,7 +43,10 @@ enum {
     COMPACT_FIELD_LIMIT,
 };
 
-enum { FTRACE_CLOCK_BOOT = 0, FTRACE_CLOCK_MONOTONIC_RAW = 4 };
+enum {
+    FTRACE_CLOCK_BOOT = 0,
+    FTRACE_CLOCK_MONOTONIC_RAW = 4
+};
 
 static const struct stat_kind bad_bundle = {"ftrace_bundle_tokenizer_errors", STAT_ERROR,
                                             "ftrace bundles with no usable CPU, and events with no time or thread",
@@ -68,7 +75,8 @@ static bool convert(const struct bundle *bundle, uint64_t time, int64_t *ts)
 }
 
 /* The order in which channels are made decides that of events at the same time, and this is trace_processor's. */
-static char *push(const struct bundle *bundle, enum channel_kind kind, int64_t ts, struct sequence_state *state, size_t size)
+static char *push(const struct bundle *bundle, enum channel_kind kind, int64_t ts, struct sequence_state *state,
+                  size_t size)
 {
     static record_handler *const handlers[] = {
         [CHANNEL_EVENTS] = event_on_record,
@@ -119,8 +127,8 @@ static void read_event(const struct bundle *bundle, struct str bytes)
         stats_count(ftrace->model->stats, &bad_bundle);
     } else if (convert(bundle, time, &ts)) {
         bool has_symbols = header.number < EVENT_LIMIT && event_layouts[header.number].has_symbols;
-        char *record = push(bundle, CHANNEL_EVENTS, ts,
-                                   has_symbols ? bundle->state : NULL, sizeof header + payload.size);
+        char *record =
+            push(bundle, CHANNEL_EVENTS, ts, has_symbols ? bundle->state : NULL, sizeof header + payload.size);
         memcpy(record, &header, sizeof header);
         if (payload.size)
             memcpy(record + sizeof header, payload.data, payload.size);
@@ -237,7 +245,8 @@ static uint32_t choose_clock(struct ftrace *ftrace, struct sequence_state *state
 static void note_data_start(const struct bundle *bundle, const struct fields *fields)
 {
     struct ftrace *ftrace = bundle->ftrace;
-    unsigned start = fields_has(fields, BUNDLE_PREVIOUS_END_TIMESTAMP) ? BUNDLE_PREVIOUS_END_TIMESTAMP : BUNDLE_LAST_READ_TIMESTAMP;
+    unsigned start =
+        fields_has(fields, BUNDLE_PREVIOUS_END_TIMESTAMP) ? BUNDLE_PREVIOUS_END_TIMESTAMP : BUNDLE_LAST_READ_TIMESTAMP;
     int64_t ts;
     if (!bundle->cpu->has_bundle && fields_has(fields, start) &&
         reader_convert(ftrace->reader, bundle->state, bundle->clock, fields_int(fields, start), &ts))

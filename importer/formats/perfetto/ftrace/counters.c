@@ -13,8 +13,10 @@ static const struct track_blueprint clock_state = {
     "clock_state", TRACK_COUNTERS, {DIMENSION_STRING("linux_device")}, .name = "{linux_device} State"};
 static const struct track_blueprint temperature = {
     "thermal_temperature", TRACK_COUNTERS, {DIMENSION_STRING("thermal_zone")}, .name = "{thermal_zone} Temperature"};
-static const struct track_blueprint cooling = {
-    "cooling_device_counter", TRACK_COUNTERS, {DIMENSION_STRING("linux_device")}, .name = "{linux_device} Cooling Device"};
+static const struct track_blueprint cooling = {"cooling_device_counter",
+                                               TRACK_COUNTERS,
+                                               {DIMENSION_STRING("linux_device")},
+                                               .name = "{linux_device} Cooling Device"};
 static const struct track_blueprint dma_heap = {"android_dma_heap", TRACK_COUNTERS, .name = "mem.dma_heap"};
 
 struct counter_rule {

@@ -79,7 +79,8 @@ string_id event_name(struct ftrace *ftrace, const struct event *event, unsigned 
     if (event->kind->types[field] != FIELD_SYMBOL)
         return strings_intern(strings, event_text(event, field));
     struct str symbol = event_symbol(event, field);
-    return symbol.data ? strings_intern(strings, symbol) : strings_printf(strings, "0x%" PRIx64, event_uint(event, field));
+    return symbol.data ? strings_intern(strings, symbol)
+                       : strings_printf(strings, "0x%" PRIx64, event_uint(event, field));
 }
 
 void event_add_arg(struct ftrace *ftrace, const struct event *event, unsigned field, arg_key key)
@@ -124,7 +125,8 @@ static void store_event(struct ftrace *ftrace, const struct event *event, struct
         }
         *set = args_commit(ftrace->model->args, &ftrace->args);
     }
-    kernel_events_add(ftrace->model, &(struct kernel_event){event->ts, event->kind->name, event->cpu, event->utid, *set, 0});
+    kernel_events_add(ftrace->model,
+                      &(struct kernel_event){event->ts, event->kind->name, event->cpu, event->utid, *set, 0});
 }
 
 bool event_is_after_start(struct ftrace *ftrace, const struct record *record)

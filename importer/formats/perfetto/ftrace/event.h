@@ -36,7 +36,7 @@ struct event_kind {
     string_id name;
     struct event_rule rule; /* `handle` may be NULL. */
     bool has_symbols;
-    uint64_t known;         /* The FIELD_BIT of each field. */
+    uint64_t known; /* The FIELD_BIT of each field. */
     uint8_t types[FIELDS_LIMIT];
     arg_key keys[FIELDS_LIMIT];
 };
@@ -50,7 +50,12 @@ struct event {
     struct fields fields;
 };
 
-enum channel_kind { CHANNEL_EVENTS, CHANNEL_SWITCHES, CHANNEL_WAKINGS, CHANNEL_KIND_COUNT };
+enum channel_kind {
+    CHANNEL_EVENTS,
+    CHANNEL_SWITCHES,
+    CHANNEL_WAKINGS,
+    CHANNEL_KIND_COUNT
+};
 
 struct ftrace_cpu {
     struct ftrace *ftrace;
@@ -69,14 +74,15 @@ struct ftrace {
     struct model *model;
     const struct recording *recording;
     bool stores_raw;
-    VEC(struct ftrace_cpu *) cpus; /* By number. */
+    VEC(struct ftrace_cpu *) cpus;               /* By number. */
     uint32_t channel_counts[CHANNEL_KIND_COUNT]; /* The CPUs below this have a channel of the kind. */
     struct event_kind *kinds[EVENT_LIMIT];
     struct map described_kinds; /* Payload number to an index into `described`. */
     VEC(struct event_kind *) described;
     struct arena arena; /* Holds the CPUs and the kinds. */
 
-    /* Events before the first are dropped. Before the second, some CPU's buffer has no data, and they are only stored. */
+    /* Events before the first are dropped. Before the second, some CPU's buffer has no data, and they are only stored.
+     */
     int64_t start_ts, complete_ts;
     bool keeps_earlier_events;
     int64_t last_clock_reading;

@@ -15,14 +15,19 @@ static const struct stat_kind bad_track_event = {"kernel_trackevent_format_error
 
 /* By the numbers of protobuf's FieldDescriptorProto.Type. */
 static const enum field_type field_types[] = {
-    [1] = FIELD_DOUBLE,   [2] = FIELD_FLOAT,    [3] = FIELD_SIGNED,    [4] = FIELD_UNSIGNED,
-    [5] = FIELD_SIGNED,   [6] = FIELD_UNSIGNED, [7] = FIELD_UNSIGNED,  [8] = FIELD_SIGNED,
-    [9] = FIELD_TEXT,     [12] = FIELD_TEXT,    [13] = FIELD_UNSIGNED, [14] = FIELD_SIGNED,
-    [15] = FIELD_SIGNED,  [16] = FIELD_SIGNED,  [17] = FIELD_ZIGZAG,   [18] = FIELD_ZIGZAG,
+    [1] = FIELD_DOUBLE,  [2] = FIELD_FLOAT,    [3] = FIELD_SIGNED,    [4] = FIELD_UNSIGNED,
+    [5] = FIELD_SIGNED,  [6] = FIELD_UNSIGNED, [7] = FIELD_UNSIGNED,  [8] = FIELD_SIGNED,
+    [9] = FIELD_TEXT,    [12] = FIELD_TEXT,    [13] = FIELD_UNSIGNED, [14] = FIELD_SIGNED,
+    [15] = FIELD_SIGNED, [16] = FIELD_SIGNED,  [17] = FIELD_ZIGZAG,   [18] = FIELD_ZIGZAG,
 };
 
 /* A tracepoint whose fields have certain names is a "kernel track event": a slice or a counter value. */
-enum scope { SCOPE_THREAD, SCOPE_PROCESS, SCOPE_CPU, SCOPE_CUSTOM };
+enum scope {
+    SCOPE_THREAD,
+    SCOPE_PROCESS,
+    SCOPE_CPU,
+    SCOPE_CUSTOM
+};
 
 struct track_event_fields {
     uint8_t type, slice_name, track_name, counter_value, scope_value; /* 0 for one that it lacks. */
@@ -122,9 +127,11 @@ static struct event_kind *make_kind(struct ftrace *ftrace, const Ftrace__Generic
     for (size_t at = 0; at < layout->n_field; at++) {
         const Ftrace__GenericDescriptor__Layout__Field *field = layout->field[at];
         /* Its values are counted as unknown fields. */
-        if (!field->number || field->number >= FIELDS_LIMIT || field->type >= COUNT_OF(field_types) || !field_types[field->type])
+        if (!field->number || field->number >= FIELDS_LIMIT || field->type >= COUNT_OF(field_types) ||
+            !field_types[field->type])
             continue;
-        event_kind_add_field(kind, field->number, field_types[field->type], args_key(ftrace->model->args, proto_str(field->name)));
+        event_kind_add_field(kind, field->number, field_types[field->type],
+                             args_key(ftrace->model->args, proto_str(field->name)));
         recognise_field(fields, proto_str(field->name), field_types[field->type], (uint8_t)field->number);
     }
     kind->rule.detail = fields;
@@ -165,6 +172,6 @@ void generic_store_self_describing(struct ftrace *ftrace, const struct event *ev
             args_add_text(model->args, &ftrace->args, key, proto_str(field->str_value));
     }
     string_id name = strings_intern(model->strings, proto_str(generic->event_name));
-    kernel_events_add(model, &(struct kernel_event){event->ts, name, event->cpu, utid,
-                                                    args_commit(model->args, &ftrace->args), 0});
+    kernel_events_add(
+        model, &(struct kernel_event){event->ts, name, event->cpu, utid, args_commit(model->args, &ftrace->args), 0});
 }

@@ -1,12 +1,14 @@
 /*
- * The form of the tables that events.txt becomes. Its header, "formats/perfetto/ftrace/events.h", also names every number:
- * EVENT_CPU_IDLE is that payload's in FtraceEvent, and CPU_IDLE__STATE that of one of its fields.
+ * The form of the tables that events.txt becomes. Its header, "formats/perfetto/ftrace/events.h", also names every
+ * number: EVENT_CPU_IDLE is that payload's in FtraceEvent, and CPU_IDLE__STATE that of one of its fields.
  */
 #pragma once
 
 #include "formats/perfetto/fields.h"
 
-enum { LAYOUT_NAME_SIZE = 56 };
+enum {
+    LAYOUT_NAME_SIZE = 56
+};
 
 enum field_type {
     FIELD_UNKNOWN,

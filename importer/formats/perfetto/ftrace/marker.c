@@ -64,7 +64,8 @@ bool marker_parse(struct str text, struct marker *marker)
     case MARKER_ASYNC_END:
         return next_name(&text, &marker->name) && next_number(&text, &marker->value);
     case MARKER_TRACK_BEGIN:
-        return next_name(&text, &marker->track) && next_name(&text, &marker->name) && next_number(&text, &marker->value);
+        return next_name(&text, &marker->track) && next_name(&text, &marker->name) &&
+               next_number(&text, &marker->value);
     case MARKER_TRACK_END:
         return parse_track_end(text, marker);
     case MARKER_TRACK_INSTANT:

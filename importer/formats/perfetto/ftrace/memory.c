@@ -32,7 +32,8 @@ struct rss_fields {
     uint8_t member, size, is_current, address_space;
 };
 
-/* A thread can change another's address space, as in reclaim. Its owner is the last thread that changed it as its own. */
+/* A thread can change another's address space, as in reclaim. Its owner is the last thread that changed it as its own.
+ */
 static row_id find_owner(struct ftrace *ftrace, const struct event *event, const struct rss_fields *fields)
 {
     if (!event_has(event, fields->address_space))
@@ -85,9 +86,9 @@ static void on_gpu_memory(struct ftrace *ftrace, const struct event *event)
     uint32_t pid = event_id(event, GPU_MEM_TOTAL__PID);
     if (threads_find_thread(model->threads, pid) == NONE)
         return;
-    track_id track = pid ? tracks_intern(model->tracks, &process_gpu_memory,
-                                         DIMENSIONS(threads_process(model->threads, pid)))
-                         : tracks_intern(model->tracks, &gpu_memory, NULL);
+    track_id track =
+        pid ? tracks_intern(model->tracks, &process_gpu_memory, DIMENSIONS(threads_process(model->threads, pid)))
+            : tracks_intern(model->tracks, &gpu_memory, NULL);
     counters_add(model->counters, track, event->ts, (double)event_uint(event, GPU_MEM_TOTAL__SIZE));
 }
 

@@ -1,12 +1,15 @@
 /*
- * The arg sets of recent events, found by the events' own bytes. Most ftrace events are just like one shortly before, and
- * this spares making their args again. All zeroes is an empty one.
+ * The arg sets of recent events, found by the events' own bytes. Most ftrace events are just like one shortly before,
+ * and this spares making their args again. All zeroes is an empty one.
  */
 #pragma once
 
 #include "store/table.h"
 
-enum { RECENT_SETS_COUNT = 4096, RECENT_KEY_MAX_SIZE = 55 };
+enum {
+    RECENT_SETS_COUNT = 4096,
+    RECENT_KEY_MAX_SIZE = 55
+};
 
 struct recent_sets {
     struct recent_set {

@@ -4,9 +4,15 @@
 
 #include <inttypes.h>
 
-enum span_phase { SPAN_BEGIN = 1, SPAN_END, SPAN_INSTANT }; /* Numbered as in a kprobe event. */
+enum span_phase {
+    SPAN_BEGIN = 1,
+    SPAN_END,
+    SPAN_INSTANT
+}; /* Numbered as in a kprobe event. */
 
-enum { SPAN_MAX_ARGS = 3 };
+enum {
+    SPAN_MAX_ARGS = 3
+};
 
 struct span_rule {
     enum span_phase phase;
@@ -35,7 +41,8 @@ static void on_span(struct ftrace *ftrace, const struct event *event)
     struct model *model = ftrace->model;
     for (size_t at = 0; at < SPAN_MAX_ARGS && rule->args[at].key; at++)
         event_add_arg(ftrace, event, rule->args[at].field, ftrace_key(ftrace, rule->args[at].key));
-    row_id utid = rule->thread_field ? threads_thread(model->threads, event_id(event, rule->thread_field)) : event->utid;
+    row_id utid =
+        rule->thread_field ? threads_thread(model->threads, event_id(event, rule->thread_field)) : event->utid;
     string_id name = rule->name_field ? event_name(ftrace, event, rule->name_field) : ftrace_string(ftrace, rule->name);
     add_slice(ftrace, rule->phase,
               SLICE_AT(ftrace, event, .track = tracks_of_thread(model->tracks, utid),

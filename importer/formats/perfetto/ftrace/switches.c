@@ -6,7 +6,10 @@
 #include "model/threads.h"
 
 /* In common_flags. */
-enum { FLAG_HARDIRQ = 0x08, FLAG_SOFTIRQ = 0x10 };
+enum {
+    FLAG_HARDIRQ = 0x08,
+    FLAG_SOFTIRQ = 0x10
+};
 
 static const struct stat_kind first_switch = {"compact_sched_switch_skipped", STAT_INFO,
                                               "each CPU's first compact switch, whose previous thread is unknown",
@@ -120,7 +123,8 @@ static void store_waking(struct ftrace_cpu *cpu, int64_t ts, const struct compac
     struct ftrace *ftrace = cpu->ftrace;
     const struct event_kind *kind = event_kind_of(ftrace, EVENT_SCHED_WAKING);
     /* Its key is shorter than that of any switch. */
-    row_id *set = recent_sets_place(&ftrace->recent_switches, str_of(event, offsetof(struct compact_waking, common_flags)));
+    row_id *set =
+        recent_sets_place(&ftrace->recent_switches, str_of(event, offsetof(struct compact_waking, common_flags)));
     if (*set == NONE) {
         add_name(ftrace, kind->keys[SCHED_WAKING__COMM], event->name);
         args_add_int(&ftrace->args, kind->keys[SCHED_WAKING__PID], event->tid);
@@ -128,8 +132,8 @@ static void store_waking(struct ftrace_cpu *cpu, int64_t ts, const struct compac
         args_add_int(&ftrace->args, kind->keys[SCHED_WAKING__TARGET_CPU], event->target_cpu);
         *set = args_commit(ftrace->model->args, &ftrace->args);
     }
-    kernel_events_add(ftrace->model,
-                      &(struct kernel_event){ts, kind->name, cpu->number, cpu->running_utid, *set, event->common_flags});
+    kernel_events_add(ftrace->model, &(struct kernel_event){ts, kind->name, cpu->number, cpu->running_utid, *set,
+                                                            event->common_flags});
 }
 
 void switches_on_compact_waking(void *context, const struct record *record)

@@ -66,7 +66,7 @@ struct sys_stats {
 };
 
 /* Runs the body with `item` at each element of a repeated message field. */
-#define FOR_EACH(item, message, field)                                                                                 \
+#define MESSAGE_FOR_EACH(item, message, field)                                                                                 \
     for (__typeof__(*(message)->field) *at_ = (message)->field, item;                                                  \
          at_ && at_ < (message)->field + (message)->n_##field && (item = *at_); at_++)
 
@@ -103,16 +103,16 @@ static void add_keyed(struct sys_stats *stats, const struct track_blueprint *blu
 static void add_memory(struct sys_stats *stats, const System__SysStats *message)
 {
     uint32_t page_size = stats->recording->page_size;
-    FOR_EACH (line, message, meminfo)
+    MESSAGE_FOR_EACH (line, message, meminfo)
         add_keyed(stats, &meminfo_track, NAME_IN(meminfo_names, line->key), (double)line->value * KIB, &unknown_meminfo);
-    FOR_EACH (line, message, vmstat)
+    MESSAGE_FOR_EACH (line, message, vmstat)
         add_keyed(stats, &vmstat_track, NAME_IN(vmstat_names, line->key), (double)line->value, &unknown_vmstat);
-    FOR_EACH (line, message, psi)
+    MESSAGE_FOR_EACH (line, message, psi)
         add_keyed(stats, &psi_track, NAME_IN(psi_names, line->key), (double)line->value, &unknown_psi);
-    FOR_EACH (slab, message, slab_info)
+    MESSAGE_FOR_EACH (slab, message, slab_info)
         add(stats, &slab_track, DIMENSIONS(text(stats, slab->name)),
             (double)slab->num_slabs * slab->pages_per_slab * page_size);
-    FOR_EACH (buddy, message, buddy_info) {
+    MESSAGE_FOR_EACH (buddy, message, buddy_info) {
         if (buddy->n_order_pages > BUDDY_MAX_ORDERS)
             reader_count_damage(stats->reader);
         string_id node = text(stats, buddy->node), zone = text(stats, buddy->zone);
@@ -143,30 +143,30 @@ static void add_cpu_times(struct sys_stats *stats, const System__SysStats__CpuTi
 
 static void add_processors(struct sys_stats *stats, const System__SysStats *message)
 {
-    FOR_EACH (times, message, cpu_stat)
+    MESSAGE_FOR_EACH (times, message, cpu_stat)
         add_cpu_times(stats, times);
     if (message->n_cpufreq_khz > CPUS_MAX)
         reader_count_damage(stats->reader);
     for (size_t cpu = 0; cpu < MIN(message->n_cpufreq_khz, CPUS_MAX); cpu++)
         add(stats, &cpu_frequency_track, DIMENSIONS((int64_t)cpu), message->cpufreq_khz[cpu]);
-    FOR_EACH (idle, message, cpuidle_state) {
+    MESSAGE_FOR_EACH (idle, message, cpuidle_state) {
         for (size_t at = 0; at < idle->n_states; at++)
             add(stats, &idle_time_track, DIMENSIONS(idle->cpu_id, text(stats, idle->states[at]->key)),
                 (double)idle->states[at]->value);
     }
     for (size_t at = 0; at < message->n_gpufreq_mhz; at++)
         add(stats, &gpu_frequency_track, DIMENSIONS(0), (double)message->gpufreq_mhz[at] * KHZ_PER_MHZ);
-    FOR_EACH (device, message, devfreq)
+    MESSAGE_FOR_EACH (device, message, devfreq)
         add(stats, &clock_frequency_track, DIMENSIONS(text(stats, device->key)), (double)device->value);
-    FOR_EACH (zone, message, thermal_zone)
+    MESSAGE_FOR_EACH (zone, message, thermal_zone)
         add(stats, &thermal_track, DIMENSIONS(text(stats, zone->type)), (double)zone->temp);
 }
 
 static void add_counts(struct sys_stats *stats, const System__SysStats *message)
 {
-    FOR_EACH (irq, message, num_irq)
+    MESSAGE_FOR_EACH (irq, message, num_irq)
         add(stats, &irq_track, DIMENSIONS(irq->key), (double)irq->value);
-    FOR_EACH (irq, message, num_softirq)
+    MESSAGE_FOR_EACH (irq, message, num_softirq)
         add(stats, &softirq_track, DIMENSIONS(irq->key), (double)irq->value);
     if (message->has_num_forks)
         add(stats, &forks_track, NULL, (double)message->num_forks);
@@ -229,7 +229,7 @@ static void on_sys_stats(void *module, const struct record *record)
     add_memory(stats, message);
     add_processors(stats, message);
     add_counts(stats, message);
-    FOR_EACH (disk, message, disk_stat)
+    MESSAGE_FOR_EACH (disk, message, disk_stat)
         add_disk(stats, disk);
 }
 
