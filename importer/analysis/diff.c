@@ -118,11 +118,10 @@ struct error *diff_compare(struct database *base, struct database *new, const ch
 struct error *diff_changes(struct database *result, const char *kind, const char *const *settings,
                            sqlite3_stmt **statement)
 {
-    AUTO_FREE char *sql =
-        xasprintf("SELECT %s%s, metric, base, new, change_pct, status, regression_pct FROM change "
-                  "WHERE coalesce(kind = ?1, 1) AND (rank <= coalesce(:limit, 10) OR :limit < 0) "
-                  "ORDER BY kind_position, rank, position",
-                  kind ? "name AS " : "kind, name", kind ? kind : "");
+    AUTO_FREE char *sql = xasprintf("SELECT %s%s, metric, base, new, change_pct, status, regression_pct FROM change "
+                                    "WHERE coalesce(kind = ?1, 1) AND (rank <= coalesce(:limit, 10) OR :limit < 0) "
+                                    "ORDER BY kind_position, rank, position",
+                                    kind ? "name AS " : "kind, name", kind ? kind : "");
     TRY(settings_prepare(result, sql, settings, statement));
     sqlite3_bind_text(*statement, 1, kind, -1, SQLITE_STATIC);
     return NULL;

@@ -28,11 +28,20 @@ enum {
 static const struct {
     const char *query, *limit;
 } tables[] = {
-    {"overview", "limit="},        {"data_loss", "limit=-1"},     {"missing_symbols", "limit=10"},
-    {"off_cpu", "limit=50"},       {"heap", "limit=50"},          {"slice_stats", "limit=200"},
-    {"slice_states", "limit=50"},  {"cpu_time", "limit=50"},      {"thread_states", "limit=50"},
-    {"counter_stats", COUNTER_LIMIT}, {"memory", "limit=50"},       {"startup", "limit=20"},
-    {"jank", "limit=50"},          {"late_frames", "limit=100"},
+    {"overview", "limit="},
+    {"data_loss", "limit=-1"},
+    {"missing_symbols", "limit=10"},
+    {"off_cpu", "limit=50"},
+    {"heap", "limit=50"},
+    {"slice_stats", "limit=200"},
+    {"slice_states", "limit=50"},
+    {"cpu_time", "limit=50"},
+    {"thread_states", "limit=50"},
+    {"counter_stats", COUNTER_LIMIT},
+    {"memory", "limit=50"},
+    {"startup", "limit=20"},
+    {"jank", "limit=50"},
+    {"late_frames", "limit=100"},
 };
 
 struct report {

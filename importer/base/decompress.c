@@ -11,9 +11,7 @@
 #define GZIP_MAGIC STR("\x1f\x8b\x08")
 
 /* Added to inflate's window bits, this accepts both a gzip and a zlib header. */
-enum {
-    ZLIB_EITHER_HEADER = 32
-};
+enum { ZLIB_EITHER_HEADER = 32 };
 
 #define FIRST_OUTPUT_STEP (16 * KIB)
 #define LARGEST_OUTPUT_STEP MIB

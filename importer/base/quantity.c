@@ -7,9 +7,7 @@
 #define SECOND INT64_C(1000000000)
 
 /* Few enough that the digits times any unit fit in 128 bits. */
-enum {
-    MAX_DIGITS = 24
-};
+enum { MAX_DIGITS = 24 };
 
 struct unit {
     const char *name;
@@ -17,10 +15,7 @@ struct unit {
 };
 
 /* Each list starts with the units that are printed, in rising order. */
-enum {
-    PRINTED_TIME_UNITS = 4,
-    PRINTED_SIZE_UNITS = 5
-};
+enum { PRINTED_TIME_UNITS = 4, PRINTED_SIZE_UNITS = 5 };
 
 static const struct unit time_units[] = {
     {"ns", 1},    {"us", 1000},       {"ms", 1000000},      {"s", SECOND},

@@ -6,10 +6,7 @@
 
 #include <assert.h>
 
-enum side {
-    LEFT,
-    RIGHT
-};
+enum side { LEFT, RIGHT };
 
 struct ranges_node {
     struct ranges_node *child[2];

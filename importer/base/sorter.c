@@ -102,7 +102,8 @@ static void batch_sort(struct batch *batch)
     if (batch->entries.count < 2)
         return;
     struct radix_rows rows = {(int64_t *)batch->entries.items,
-                              xreallocarray(NULL, batch->entries.capacity, sizeof(struct entry)), batch->entries.count, 2};
+                              xreallocarray(NULL, batch->entries.capacity, sizeof(struct entry)), batch->entries.count,
+                              2};
     radix_sort(&rows, 1, OFFSET_BITS);
     radix_sort(&rows, 0, 0);
     batch->entries.items = (struct entry *)rows.items;
@@ -132,7 +133,8 @@ static void spill_batch(void *argument)
     struct sorter *sorter = argument;
     batch_sort(&sorter->spilling);
     for (struct sorter_record record; batch_take(&sorter->spilling, &record);)
-        spill_write(&sorter->spill, record.bytes.data - sizeof(struct header), sizeof(struct header) + record.bytes.size);
+        spill_write(&sorter->spill, record.bytes.data - sizeof(struct header),
+                    sizeof(struct header) + record.bytes.size);
     spill_end_run(&sorter->spill);
     batch_clear(&sorter->spilling);
     sorter->has_failed = sorter->spill.error != NULL;

@@ -10,7 +10,7 @@ void spill_free(struct spill *spill)
 {
     if (spill->has_file)
         close(spill->fd);
-    VEC_FOR_EACH(run, &spill->runs)
+    VEC_FOR_EACH (run, &spill->runs)
         buffer_free(&run->window);
     VEC_FREE(&spill->runs);
     buffer_free(&spill->waiting);

@@ -6,9 +6,7 @@
 
 #include "base/workspace.h"
 
-enum {
-    TUPLES_MAX_WIDTH = 8
-};
+enum { TUPLES_MAX_WIDTH = 8 };
 
 /* Tuples have `width` columns and are ordered by the first `key_width`. It takes 1/32 of the workspace's memory. */
 struct tuples *tuples_create(const struct workspace *workspace, size_t width, size_t key_width);

@@ -4,13 +4,9 @@
 
 #include <math.h>
 
-enum {
-    OPTION_FAIL_ABOVE = 0x100
-};
+enum { OPTION_FAIL_ABOVE = 0x100 };
 
-enum {
-    MAX_REGRESSIONS_NAMED = 10
-};
+enum { MAX_REGRESSIONS_NAMED = 10 };
 
 struct request {
     const char *base, *new;

@@ -32,12 +32,7 @@ enum {
     KEY_PROGUARD_MAP,
 };
 
-enum {
-    GROUP_INPUT = 1,
-    GROUP_OUTPUT,
-    GROUP_NAMES,
-    GROUP_RESOURCES
-};
+enum { GROUP_INPUT = 1, GROUP_OUTPUT, GROUP_NAMES, GROUP_RESOURCES };
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What to import:", GROUP_INPUT},

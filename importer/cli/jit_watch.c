@@ -7,14 +7,8 @@
 #include <limits.h>
 #include <signal.h>
 
-enum {
-    OPTION_INTERVAL = 256,
-    OPTION_FORCE
-};
-enum {
-    NS_PER_SECOND = 1000000000,
-    DEFAULT_INTERVAL = NS_PER_SECOND / 50
-};
+enum { OPTION_INTERVAL = 256, OPTION_FORCE };
+enum { NS_PER_SECOND = 1000000000, DEFAULT_INTERVAL = NS_PER_SECOND / 50 };
 
 struct request {
     pid_t pid;

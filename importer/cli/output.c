@@ -150,10 +150,7 @@ static struct error *copy_database(const char *from_path, const char *to_path)
 /* A copy of a database in WAL mode is in WAL mode too, by two bytes of its header. A single file is wanted. */
 static struct error *leave_wal_mode(int fd)
 {
-    enum {
-        FILE_VERSIONS_OFFSET = 18,
-        ROLLBACK_JOURNAL = 1
-    };
+    enum { FILE_VERSIONS_OFFSET = 18, ROLLBACK_JOURNAL = 1 };
     static const uint8_t versions[] = {ROLLBACK_JOURNAL, ROLLBACK_JOURNAL};
     return file_write_at(fd, versions, sizeof versions, FILE_VERSIONS_OFFSET);
 }

@@ -18,9 +18,7 @@ struct output_kind {
     bool (*matches)(struct str head); /* Given the first OUTPUT_HEAD_SIZE bytes of a file, or all that it has. */
 };
 
-enum {
-    OUTPUT_HEAD_SIZE = 1024
-};
+enum { OUTPUT_HEAD_SIZE = 1024 };
 
 /* For this kind, output_commit also removes a -wal or -journal that SQLite would apply to the new file. */
 extern const struct output_kind output_database;

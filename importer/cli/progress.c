@@ -8,11 +8,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
-enum {
-    QUIET_NS = 200000000,
-    BAR_WIDTH = 30,
-    DEFAULT_COLUMNS = 80
-};
+enum { QUIET_NS = 200000000, BAR_WIDTH = 30, DEFAULT_COLUMNS = 80 };
 
 static const char *const activities[STAGE_COUNT] = {
     [STAGE_OPEN] = "Opening",          [STAGE_READ] = "Reading",          [STAGE_EVENTS] = "Importing",

@@ -2,9 +2,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 
-enum {
-    OPTION_BASE = 0x100
-};
+enum { OPTION_BASE = 0x100 };
 
 struct request {
     const char *database, *out, *base;

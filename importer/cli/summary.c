@@ -3,10 +3,7 @@
 #include "base/quantity.h"
 #include "cli/commands.h"
 
-enum {
-    MAX_WARNINGS = 10,
-    MAX_LISTED = 3
-};
+enum { MAX_WARNINGS = 10, MAX_LISTED = 3 };
 
 /* Starts the names of the stats that count kinds of packet which we do not model. */
 #define UNREAD_PREFIX STR("unread_packets_")

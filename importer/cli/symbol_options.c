@@ -3,13 +3,7 @@
 #include "base/memory.h"
 #include "symbols/options.h"
 
-enum {
-    KEY_SYMFS = 0x1000,
-    KEY_SYMBOLS,
-    KEY_KALLSYMS,
-    KEY_NO_SYMBOLS,
-    KEY_DEBUGINFOD
-};
+enum { KEY_SYMFS = 0x1000, KEY_SYMBOLS, KEY_KALLSYMS, KEY_NO_SYMBOLS, KEY_DEBUGINFOD };
 
 static const struct argp_option options[] = {
     {"symfs", KEY_SYMFS, "DIR", 0, "Look for the trace's paths under DIR, a copy of the recorded machine's files", 0},

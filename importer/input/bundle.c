@@ -4,9 +4,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 
-enum {
-    TAR_MAGIC_OFFSET = 257
-};
+enum { TAR_MAGIC_OFFSET = 257 };
 
 struct bundle {
     struct archive *archive;

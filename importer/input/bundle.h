@@ -3,9 +3,7 @@
 
 #include "input/origin.h"
 
-enum {
-    BUNDLE_MAX_ENTRIES = 100000
-};
+enum { BUNDLE_MAX_ENTRIES = 100000 };
 
 bool bundle_sniff(struct str head);
 

@@ -109,11 +109,7 @@ static bool text_matches(const char *sample, const char *pattern)
 /* gperftools' CPU profile starts with five machine words: 0, 3, a version of 0 or 1, a period, and 0. */
 static bool is_legacy_cpu_profile(struct str head)
 {
-    enum {
-        WIDE = 1,
-        BIG_ENDIAN_WORDS = 2,
-        VARIANTS = 4
-    };
+    enum { WIDE = 1, BIG_ENDIAN_WORDS = 2, VARIANTS = 4 };
     for (unsigned variant = 0; variant < VARIANTS; variant++) {
         struct cursor cursor = cursor_over(head, variant & BIG_ENDIAN_WORDS);
         uint64_t words[5];

@@ -9,9 +9,7 @@
 
 #include <pthread.h>
 
-enum {
-    REPORT_INTERVAL_NS = 100000000
-};
+enum { REPORT_INTERVAL_NS = 100000000 };
 
 struct import {
     const struct import_request *request;

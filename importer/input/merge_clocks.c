@@ -59,8 +59,8 @@ static bool follow(const struct route *route, int64_t *ns)
 /* Wall clocks are set and slewed, and coarse ones lag, so they come last. */
 static bool find_route(struct route *route, struct merge_input *inputs, size_t count)
 {
-    const clock_id vias[] = {route->to, route->from, CLOCK_ID_BOOTTIME, CLOCK_ID_MONOTONIC, CLOCK_ID_MONOTONIC_RAW,
-                             CLOCK_ID_REALTIME};
+    const clock_id vias[] = {
+        route->to, route->from, CLOCK_ID_BOOTTIME, CLOCK_ID_MONOTONIC, CLOCK_ID_MONOTONIC_RAW, CLOCK_ID_REALTIME};
     for (size_t v = 0; v < COUNT_OF(vias); v++) {
         route->via = vias[v];
         for (size_t i = 0; i < count && is_shared(route->via); i++) {
@@ -101,7 +101,7 @@ static void map_route(struct time_map *map, const struct route *route)
     add_snapshot_times(&times, route, route->first, route->from);
     add_snapshot_times(&times, route, route->second, route->via);
     VEC_SORT(&times.at, by_value);
-    VEC_FOR_EACH(from, &times.at) {
+    VEC_FOR_EACH (from, &times.at) {
         int64_t to = *from;
         if (follow(route, &to))
             time_map_add(map, *from, wrapping_sub(to, *from));
@@ -134,8 +134,8 @@ static struct error *relate(struct merge_input *input, const struct merge_input 
         return NULL;
     }
     bool is_perf = route.from == CLOCK_ID_PERF || route.to == CLOCK_ID_PERF;
-    return error_new("%s: nothing relates its clock to that of %s; %sgive --clock-offset %s=NS", input->name, base->name,
-                     is_perf ? "record with `perf record -k mono`, or " : "", input->name);
+    return error_new("%s: nothing relates its clock to that of %s; %sgive --clock-offset %s=NS", input->name,
+                     base->name, is_perf ? "record with `perf record -k mono`, or " : "", input->name);
 }
 
 struct error *merge_relate_clocks(struct merge_input *inputs, size_t count)

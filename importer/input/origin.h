@@ -10,9 +10,7 @@
 #include <stdatomic.h>
 
 /* No real trace expands as much as this. What stays below the allowance may expand by any ratio. */
-enum {
-    ORIGIN_MAX_EXPANSION = 1000
-};
+enum { ORIGIN_MAX_EXPANSION = 1000 };
 #define ORIGIN_EXPANSION_ALLOWANCE (256 * MIB)
 
 /* Told whenever bytes are read, on whichever thread reads them. */

@@ -4,9 +4,7 @@
 
 #define START_AFTER (2 * MIB)
 #define BLOCK_SIZE (256 * KIB)
-enum {
-    BLOCK_COUNT = 8
-};
+enum { BLOCK_COUNT = 8 };
 
 struct block {
     size_t size; /* Less than BLOCK_SIZE in the last one. */

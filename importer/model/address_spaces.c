@@ -5,9 +5,7 @@
 
 /* A dead process's regions are freed after this long, or sooner once this many more have died. */
 #define LATE_SAMPLE_NS 5000000000
-enum {
-    MAX_DEAD_KEPT = 4096
-};
+enum { MAX_DEAD_KEPT = 4096 };
 
 struct space {
     struct ranges own; /* What has rows under this process. Each row is written when its range ends. */

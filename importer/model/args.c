@@ -11,7 +11,7 @@ enum { SET_CACHE_SHARE = 8, TEXT_CACHE_SHARE = 32 };
 #define ELEMENT_BIT ((uint32_t)1 << 31)
 
 static const struct stat_kind stat_key_too_long = {"arg_key_too_long", STAT_DATA_LOSS,
- "keys of args that were cut at 4 KiB", false};
+                                                   "keys of args that were cut at 4 KiB", false};
 
 struct key_state {
     row_id row;      /* NONE until a stored set uses the key: many are only steps on the way to others. */

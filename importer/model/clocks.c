@@ -136,7 +136,8 @@ static uint32_t intern_clock(struct clocks *clocks, const struct clock_reading *
     if (number == NONE) {
         number = (int64_t)clocks->clocks.count;
         map_set(&clocks->clock_numbers, reading->clock, number);
-        struct clock clock = {.id = reading->clock, .unit = unit_of(reading), .is_incremental = reading->is_incremental};
+        struct clock clock = {
+            .id = reading->clock, .unit = unit_of(reading), .is_incremental = reading->is_incremental};
         VEC_PUSH(&clocks->clocks, clock);
     }
     return (uint32_t)number;

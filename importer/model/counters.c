@@ -1,7 +1,7 @@
 /*
- * A value lasts until its track's next, so a track's values must be seen in order. Some values of a process's tracks name
- * only a thread, whose process may be known only at the end. So all values of such tracks wait until then, in a queue
- * that spills.
+ * A value lasts until its track's next, so a track's values must be seen in order. Some values of a process's tracks
+ * name only a thread, whose process may be known only at the end. So all values of such tracks wait until then, in a
+ * queue that spills.
  */
 #include "model/counters.h"
 
@@ -78,8 +78,9 @@ static struct counter *counter_of(struct counters *counters, track_id track)
 static void write_latest(struct counters *counters, struct counter *counter)
 {
     const struct value *value = &counter->latest;
-    counter->row = INSERT(counters->model->store, counter, .ts = value->ts, .track_id = counter - counters->tracks.items,
-                          .value = value->value, .arg_set_id = value->arg_set);
+    counter->row =
+        INSERT(counters->model->store, counter, .ts = value->ts, .track_id = counter - counters->tracks.items,
+               .value = value->value, .arg_set_id = value->arg_set);
     counter->state = COUNTER_WRITTEN;
     timeline_cover(&counters->model->timeline, value->ts);
 }
@@ -158,7 +159,7 @@ struct error *counters_finish(struct counters *counters)
     }
     const struct timeline *timeline = &counters->model->timeline;
     if (timeline->phase == TIMELINE_WINDOW_OPENED)
-        VEC_FOR_EACH(counter, &counters->tracks)
+        VEC_FOR_EACH (counter, &counters->tracks)
             end_latest(counters, counter, timeline_uncut_end(timeline));
     return tuples_check(counters->queue);
 }

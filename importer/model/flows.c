@@ -28,7 +28,7 @@ struct flows *flows_create(struct model *model)
 
 void flows_destroy(struct flows *flows)
 {
-    VEC_FOR_EACH(list, &flows->waiting)
+    VEC_FOR_EACH (list, &flows->waiting)
         VEC_FREE(&list->flows);
     VEC_FREE(&flows->waiting);
     VEC_FREE(&flows->slices);
@@ -40,7 +40,8 @@ static void write_flow(struct flows *flows, struct slice_ref out, struct slice_r
 {
     row_id out_row = slices_row(flows->model->slices, out), in_row = slices_row(flows->model->slices, in);
     if (out_row != NONE && in_row != NONE)
-        INSERT(flows->model->store, flow, .slice_out = out_row, .slice_in = in_row, .trace_id = id, .arg_set_id = arg_set);
+        INSERT(flows->model->store, flow, .slice_out = out_row, .slice_in = in_row, .trace_id = id,
+               .arg_set_id = arg_set);
 }
 
 void flows_link(struct flows *flows, struct slice_ref out, struct slice_ref in)
@@ -101,7 +102,7 @@ void flows_on_slice(struct flows *flows, track_id track, struct slice_ref slice)
     if (LIKELY((size_t)track >= flows->waiting.count))
         return;
     struct waiting_list *list = &flows->waiting.items[track];
-    VEC_FOR_EACH(waiting, &list->flows)
+    VEC_FOR_EACH (waiting, &list->flows)
         write_flow(flows, waiting->from, slice, (int64_t)waiting->flow.id, waiting->flow.arg_set);
     list->flows.count = 0;
 }

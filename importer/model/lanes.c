@@ -36,7 +36,7 @@ struct lanes *lanes_create(struct model *model)
 
 void lanes_destroy(struct lanes *lanes)
 {
-    VEC_FOR_EACH(group, &lanes->groups) {
+    VEC_FOR_EACH (group, &lanes->groups) {
         VEC_FREE(&group->lanes);
         map_free(&group->cookies);
         VEC_FREE(&group->listed);

@@ -28,7 +28,7 @@ struct metadata *metadata_create(struct model *model)
 
 void metadata_destroy(struct metadata *metadata)
 {
-    VEC_FOR_EACH(single, &metadata->singles)
+    VEC_FOR_EACH (single, &metadata->singles)
         free(single->text);
     VEC_FREE(&metadata->singles);
     map_free(&metadata->positions);
@@ -96,7 +96,7 @@ bool metadata_has(const struct metadata *metadata, struct str name)
 
 void metadata_finish(struct metadata *metadata)
 {
-    VEC_FOR_EACH(single, &metadata->singles)
+    VEC_FOR_EACH (single, &metadata->singles)
         INSERT(metadata->model->store, metadata, .name = interner_key(&metadata->names, single->name),
                .key_type = STR("single"), .int_value = single->number,
                .str_value = str_of(single->text, single->text_size), .trace_id = single->trace_file);

@@ -116,7 +116,7 @@ struct error *model_finish(struct model *model)
     write_bounds(model);
     metadata_finish(model->metadata);
     stats_finish(model->stats);
-    VEC_FOR_EACH(row, &model->trace_files)
+    VEC_FOR_EACH (row, &model->trace_files)
         store_insert(model->store, TABLE_TRACE_FILE, row);
     return NULL;
 }

@@ -9,9 +9,12 @@
 enum { MODES_PER_CPU = 8 };
 
 static const char *const mode_names[MODES_PER_CPU] = {
-    [CPU_MODE_UNKNOWN] = "unknown",       [CPU_MODE_USER] = "user",
-    [CPU_MODE_KERNEL] = "kernel",         [CPU_MODE_HYPERVISOR] = "hypervisor",
-    [CPU_MODE_GUEST_KERNEL] = "guest_kernel", [CPU_MODE_GUEST_USER] = "guest_user",
+    [CPU_MODE_UNKNOWN] = "unknown",
+    [CPU_MODE_USER] = "user",
+    [CPU_MODE_KERNEL] = "kernel",
+    [CPU_MODE_HYPERVISOR] = "hypervisor",
+    [CPU_MODE_GUEST_KERNEL] = "guest_kernel",
+    [CPU_MODE_GUEST_USER] = "guest_user",
 };
 
 struct event {
@@ -124,7 +127,8 @@ row_id samples_add(struct samples *samples, const struct sample *sample)
                   .weight = sample->weight, .callsite_id = sample->callsite,
                   .mode = sample->mode == CPU_MODE_NOT_RECORDED ? NONE : sample->mode, .cpu = sample->cpu,
                   .session_id = sample->session, .unwind_error_id = sample->unwind_error ? sample->unwind_error : NONE,
-                  .arg_set_id = sample->arg_set, .thread_status_id = sample->thread_status ? sample->thread_status : NONE,
+                  .arg_set_id = sample->arg_set,
+                  .thread_status_id = sample->thread_status ? sample->thread_status : NONE,
                   .priority = sample->process_priority);
 }
 
@@ -156,11 +160,11 @@ void samples_resume(struct samples *samples, int64_t ts, row_id utid)
 static void write_events(struct samples *samples)
 {
     struct model *model = samples->model;
-    VEC_FOR_EACH(event, &samples->events)
+    VEC_FOR_EACH (event, &samples->events)
         if (event->has_samples)
             samples_set_default_event(samples, event - samples->events.items);
     samples_set_default_event(samples, 0);
-    VEC_FOR_EACH(event, &samples->events)
+    VEC_FOR_EACH (event, &samples->events)
         INSERT(model->store, sample_event, .name = strings_get(model->strings, event->name),
                .unit = strings_get(model->strings, event->unit), .source = strings_get(model->strings, event->source),
                .is_default = event - samples->events.items == samples->default_event);

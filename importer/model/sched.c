@@ -16,9 +16,8 @@ static const struct stat_kind invalid_state = {"task_state_invalid", STAT_ERROR,
                                                "switches with a thread state that the kernel's version lacks", false};
 static const struct stat_kind invalid_cpu = {"sched_cpu_invalid", STAT_ERROR, "switches on a CPU number out of range",
                                              false};
-static const struct stat_kind duplicate_event = {"sched_duplicate_events", STAT_INFO,
-                                                 "scheduling events left out, as another input covers that time",
-                                                 false};
+static const struct stat_kind duplicate_event = {
+    "sched_duplicate_events", STAT_INFO, "scheduling events left out, as another input covers that time", false};
 
 /* What a CPU is running. */
 struct run {
@@ -234,11 +233,9 @@ static void end_activity(struct sched *sched, const struct activity *activity, i
     struct model *model = sched->model;
     int64_t dur = length_until(sched, activity->ts, ts);
     UPDATE(model->store, thread_state, activity->row, dur, dur);
-    summaries_state_finished(model->summaries,
-                             &(struct finished_state){activity->row, activity->ts, dur,
-                                                      activity - sched->activities.items,
-                                                      activity->state,
-                                                      activity->waker != UNKNOWN});
+    summaries_state_finished(model->summaries, &(struct finished_state){activity->row, activity->ts, dur,
+                                                                        activity - sched->activities.items,
+                                                                        activity->state, activity->waker != UNKNOWN});
 }
 
 /* Replaces what a thread was doing, whose row is left as it is. The new one has no row yet. */

@@ -1,7 +1,7 @@
 /*
- * A slice gets its row when it begins, so that ids rise with time, and the row is updated as more is learnt. One that is
- * finished stays on its track's stack until a later event shows that its end has passed, as what begins before then is
- * its child.
+ * A slice gets its row when it begins, so that ids rise with time, and the row is updated as more is learnt. One that
+ * is finished stays on its track's stack until a later event shows that its end has passed, as what begins before then
+ * is its child.
  */
 #include "model/slices.h"
 
@@ -60,12 +60,11 @@ static void write_row(struct slices *slices, track_id track, struct slice *slice
     struct model *model = slices->model;
     int64_t depth = slice - slices->stacks.items[track].places.items;
     row_id arg_set = slice->dur == OPEN ? NONE : args_store(model->args, &slice->args);
-    slice->row = INSERT(model->store, slice, .ts = slice->ts, .dur = slice->dur, .track_id = track,
-                        .name_id = slice->name, .category_id = slice->category, .depth = depth,
-                        .parent_id = depth ? slice[-1].row : NONE, .arg_set_id = arg_set,
-                        .thread_ts = slice->clocks.time, .thread_dur = slice->used.time,
-                        .thread_instruction_count = slice->clocks.instructions,
-                        .thread_instruction_delta = slice->used.instructions);
+    slice->row = INSERT(
+        model->store, slice, .ts = slice->ts, .dur = slice->dur, .track_id = track, .name_id = slice->name,
+        .category_id = slice->category, .depth = depth, .parent_id = depth ? slice[-1].row : NONE,
+        .arg_set_id = arg_set, .thread_ts = slice->clocks.time, .thread_dur = slice->used.time,
+        .thread_instruction_count = slice->clocks.instructions, .thread_instruction_delta = slice->used.instructions);
     timeline_cover(&model->timeline, slice->ts);
     timeline_cover(&model->timeline, slice->ts + MAX(slice->dur, 0));
     summaries_slice_begun(model->summaries, slice->name, tracks_utid(model->tracks, track));
@@ -311,7 +310,7 @@ static void open_window(void *state, int64_t from)
 {
     struct slices *slices = state;
     VEC(struct overlapping) found = {0};
-    VEC_FOR_EACH(stack, &slices->stacks) {
+    VEC_FOR_EACH (stack, &slices->stacks) {
         for (uint32_t depth = 0; depth < stack->depth; depth++) {
             struct slice *slice = &stack->places.items[depth];
             if (slice->dur == OPEN || slice->ts + slice->dur > from)
@@ -319,7 +318,7 @@ static void open_window(void *state, int64_t from)
         }
     }
     VEC_SORT(&found, by_serial);
-    VEC_FOR_EACH(entry, &found) {
+    VEC_FOR_EACH (entry, &found) {
         write_row(slices, entry->track, entry->slice);
         map_set(&slices->earlier_rows, (uint64_t)entry->slice->serial, entry->slice->row);
     }
@@ -338,15 +337,15 @@ struct slices *slices_create(struct model *model)
 
 void slices_finish(struct slices *slices)
 {
-    VEC_FOR_EACH(stack, &slices->stacks)
+    VEC_FOR_EACH (stack, &slices->stacks)
         while (stack->depth)
             pop(slices, stack);
 }
 
 void slices_destroy(struct slices *slices)
 {
-    VEC_FOR_EACH(stack, &slices->stacks) {
-        VEC_FOR_EACH(slice, &stack->places)
+    VEC_FOR_EACH (stack, &slices->stacks) {
+        VEC_FOR_EACH (slice, &stack->places)
             VEC_FREE(&slice->args);
         VEC_FREE(&stack->places);
     }

@@ -9,9 +9,7 @@
 #include "model/tracks.h"
 
 /* A slice that would have this depth is dropped, and counted. */
-enum {
-    SLICE_DEPTH_LIMIT = 512
-};
+enum { SLICE_DEPTH_LIMIT = 512 };
 
 /* Readings of a thread's own counters. Each is NONE if there is none. */
 struct thread_clocks {

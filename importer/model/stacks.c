@@ -3,9 +3,7 @@
 #include "model/model.h"
 #include "model/stacks_state.h"
 
-enum {
-    FIRST_CALLSITE_CAPACITY = 256
-};
+enum { FIRST_CALLSITE_CAPACITY = 256 };
 
 struct stacks *stacks_create(struct model *model)
 {

@@ -79,9 +79,7 @@ void stacks_restore_frame(struct stacks *stacks, const struct frame *frame);
 void stacks_restore_callsite(struct stacks *stacks, row_id parent, row_id frame);
 
 /* The function "[unknown]" in no file, which stands for a sample with no stack. */
-enum {
-    FUNCTION_NO_STACK = 0
-};
+enum { FUNCTION_NO_STACK = 0 };
 
 /* Ids in the `function` table. */
 struct function_list {

@@ -19,7 +19,8 @@ static void write_state(struct model *model, struct open_state *state, int64_t e
     if (state->value && reaches_window && !timeline_is_past(timeline, state->ts)) {
         row_id arg_set = args_commit(model->args, &state->args);
         INSERT(model->store, state, .ts = state->ts, .dur = end == NONE ? -1 : wrapping_sub(end, state->ts),
-               .track_id = state->track, .category_id = state->category, .value_id = state->value, .arg_set_id = arg_set);
+               .track_id = state->track, .category_id = state->category, .value_id = state->value,
+               .arg_set_id = arg_set);
         timeline_cover(timeline, state->ts);
         timeline_cover(timeline, MAX(end, state->ts));
     }
@@ -49,7 +50,8 @@ static void set_arg(struct open_state *state, struct arg arg)
     }
 }
 
-void states_set(struct states *states, track_id track, int64_t ts, string_id category, string_id value, struct arg_list *args)
+void states_set(struct states *states, track_id track, int64_t ts, string_id category, string_id value,
+                struct arg_list *args)
 {
     timeline_wants(&states->model->timeline, ts);
     struct open_state *state = state_of(states, track);

@@ -14,7 +14,8 @@ struct states {
  * Puts a track in the state `value`, or with STRING_NULL in none. If it is in that state already, the args are added to
  * those that it has. They are emptied.
  */
-void states_set(struct states *states, track_id track, int64_t ts, string_id category, string_id value, struct arg_list *args);
+void states_set(struct states *states, track_id track, int64_t ts, string_id category, string_id value,
+                struct arg_list *args);
 
 /* Writes the states that never ended. */
 void states_finish(struct states *states);

@@ -90,7 +90,7 @@ int64_t stats_total(const struct stats *stats, const char *name)
 
 void stats_finish(struct stats *stats)
 {
-    VEC_FOR_EACH(entry, &stats->values) {
+    VEC_FOR_EACH (entry, &stats->values) {
         const struct stat_kind *kind = &stats->totals.items[entry->stat].kind;
         INSERT(stats->model->store, stats, .name = str_from(kind->name), .key = entry->stat, .idx = entry->index,
                .severity = str_from(severity_names[kind->severity]),

@@ -108,12 +108,9 @@ static row_id add_thread(struct threads *threads, int64_t ts, int64_t tid)
 static row_id add_process(struct threads *threads, int64_t ts, int64_t pid)
 {
     row_id upid = (row_id)threads->processes.count;
-    VEC_PUSH(&threads->processes, (struct process){.pid = pid,
-                                                   .start_ts = ts,
-                                                   .end_ts = NONE,
-                                                   .uid = NONE,
-                                                   .parent = NO_ID,
-                                                   .creator = NO_ID});
+    VEC_PUSH(
+        &threads->processes,
+        (struct process){.pid = pid, .start_ts = ts, .end_ts = NONE, .uid = NONE, .parent = NO_ID, .creator = NO_ID});
     map_set(&threads->by_pid, (uint64_t)pid, upid);
     return upid;
 }

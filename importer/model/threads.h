@@ -43,7 +43,8 @@ row_id threads_thread(struct threads *threads, int64_t tid);
 /* The live process with this pid, else a new one, which gets a main thread. */
 row_id threads_process(struct threads *threads, int64_t pid);
 
-/* The newest live thread with this tid whose process has this pid or is unknown, else a new one; now in that process. */
+/* The newest live thread with this tid whose process has this pid or is unknown, else a new one; now in that process.
+ */
 row_id threads_bind(struct threads *threads, int64_t tid, int64_t pid);
 
 /* These create nothing, and may give NONE. */
@@ -58,13 +59,14 @@ row_id threads_start_thread(struct threads *threads, int64_t ts, int64_t tid, ro
 /* A new process with a new main thread, whose utid threads_thread(pid) gives. `parent_upid` may be NONE. */
 row_id threads_start_process(struct threads *threads, int64_t ts, int64_t pid, row_id parent_upid);
 
-/* The same two, for a creator whose process may be learnt only later: a thread beside it, and a child of its process. */
+/* The same two, for a creator whose process may be learnt only later: a thread beside it, and a child of its process.
+ */
 row_id threads_clone(struct threads *threads, int64_t ts, int64_t tid, row_id creator_utid);
 row_id threads_spawn(struct threads *threads, int64_t ts, int64_t pid, row_id creator_utid);
 
 /*
- * A new thread or process, as tid and pid say, made by `parent_utid` (or NONE). The child starts with its parent's name,
- * and a new process with that of its parent's process. Returns the child's utid.
+ * A new thread or process, as tid and pid say, made by `parent_utid` (or NONE). The child starts with its parent's
+ * name, and a new process with that of its parent's process. Returns the child's utid.
  */
 row_id threads_fork(struct threads *threads, int64_t ts, int64_t tid, int64_t pid, row_id parent_utid);
 

@@ -34,7 +34,7 @@ bool timeline_wants_slowly(struct timeline *timeline, int64_t ts)
     if (timeline->phase == TIMELINE_BEFORE_WINDOW && ts >= timeline->from) {
         timeline->phase = TIMELINE_WINDOW_OPENED;
         timeline->to = asked->to == INT64_MAX ? INT64_MAX : saturating_add(timeline->first_ts, asked->to);
-        VEC_FOR_EACH(hook, &timeline->hooks)
+        VEC_FOR_EACH (hook, &timeline->hooks)
             hook->open_window(hook->state, timeline->from);
     }
     if (ts >= timeline->from && !timeline_is_past(timeline, ts))

@@ -43,9 +43,7 @@ struct dimension {
 #define DIMENSION_CPU {"cpu", DIMENSION_TYPE_CPU}
 /* clang-format on */
 
-enum {
-    TRACK_MAX_DIMENSIONS = 8
-};
+enum { TRACK_MAX_DIMENSIONS = 8 };
 
 /* It must outlive the model. Blueprints that have the same type must have the same dimensions. */
 struct track_blueprint {

@@ -154,9 +154,10 @@ static void add_child(struct btree *tree, size_t level, page_number child, struc
 static void write_leaf(struct btree *tree)
 {
     uint8_t varint[VARINT_MAX_SIZE];
-    struct str divider = tree->kind == BTREE_INDEX
-                             ? node_remove_last(tree->levels[0])
-                             : str_of(varint, (size_t)(record_put_varint(varint, (uint64_t)tree->last_row_id) - varint));
+    struct str divider =
+        tree->kind == BTREE_INDEX
+            ? node_remove_last(tree->levels[0])
+            : str_of(varint, (size_t)(record_put_varint(varint, (uint64_t)tree->last_row_id) - varint));
     add_child(tree, 1, node_write(tree, 0, 0), divider);
 }
 

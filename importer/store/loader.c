@@ -44,7 +44,8 @@ struct loader *loader_create(int fd, const struct schema *schema, const struct w
         const struct table *table = &schema->tables[t];
         struct index_load *indexes = loader->tables[t].indexes = xcalloc(table->index_count + 1, sizeof *indexes);
         for (size_t i = 0; i < table->index_count; i++)
-            indexes[i].keys = tuples_create(workspace, table->indexes[i].column_count + 1, table->indexes[i].column_count);
+            indexes[i].keys =
+                tuples_create(workspace, table->indexes[i].column_count + 1, table->indexes[i].column_count);
     }
     return loader;
 }

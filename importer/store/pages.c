@@ -45,7 +45,8 @@ static void flush(struct pages *pages)
     pages->first_waiting = pages->next;
     if (end >= pages->written_back + WRITE_BACK_SIZE) {
         /* This only shortens the final sync, which is what reports a failure. */
-        sync_file_range(pages->fd, (off_t)pages->written_back, (off_t)(end - pages->written_back), SYNC_FILE_RANGE_WRITE);
+        sync_file_range(pages->fd, (off_t)pages->written_back, (off_t)(end - pages->written_back),
+                        SYNC_FILE_RANGE_WRITE);
         pages->written_back = end;
     }
 }

@@ -7,9 +7,7 @@
 #include "base/error.h"
 #include "store/table.h"
 
-enum {
-    DATABASE_PAGE_SIZE = 4096
-};
+enum { DATABASE_PAGE_SIZE = 4096 };
 
 struct pages {
     int fd;

@@ -4,9 +4,7 @@
 #include "base/str.h"
 #include "store/table.h"
 
-enum {
-    VARINT_MAX_SIZE = 9
-};
+enum { VARINT_MAX_SIZE = 9 };
 
 /* SQLite's varints are big-endian. These two serve values below 2^56. */
 static inline size_t record_varint_size(uint64_t value)

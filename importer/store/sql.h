@@ -17,12 +17,6 @@ MUST_CHECK struct error *sql_insert(sqlite3 *db, const struct table *table, row_
                                     size_t count);
 
 /* The columns of a tuple that stands for an update. The first three order them. */
-enum {
-    UPDATE_TABLE,
-    UPDATE_OFFSET,
-    UPDATE_ID,
-    UPDATE_VALUE,
-    UPDATE_WIDTH
-};
+enum { UPDATE_TABLE, UPDATE_OFFSET, UPDATE_ID, UPDATE_VALUE, UPDATE_WIDTH };
 
 MUST_CHECK struct error *sql_update(sqlite3 *db, const struct schema *schema, struct tuples *updates);

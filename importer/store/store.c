@@ -146,8 +146,9 @@ static void write_chunk(void *argument)
     struct store *store = state->store;
     const char *rows = (const char *)chunk->rows;
     if (!store->has_failed)
-        keep_error(store, store->loader ? loader_append(store->loader, (size_t)(state - store->tables), rows, chunk->count)
-                                        : sql_insert(store->db, state->table, chunk->first_id, rows, chunk->count));
+        keep_error(store, store->loader
+                              ? loader_append(store->loader, (size_t)(state - store->tables), rows, chunk->count)
+                              : sql_insert(store->db, state->table, chunk->first_id, rows, chunk->count));
     arena_reset(&chunk->text);
     chunk->next_spare = state->spare;
     while (!atomic_compare_exchange_weak(&state->spare, &chunk->next_spare, chunk)) {
@@ -197,8 +198,9 @@ static void keep_text(struct table_state *state, char *row)
         }
         if (UNLIKELY(text->size > STORE_MAX_TEXT)) {
             worker_wait(state->store->worker);
-            keep_error(state->store, error_new("a value of %s.%s is longer than the limit of %zu MiB", state->table->name,
-                                               state->table->columns[i].name, STORE_MAX_TEXT / MIB));
+            keep_error(state->store,
+                       error_new("a value of %s.%s is longer than the limit of %zu MiB", state->table->name,
+                                 state->table->columns[i].name, STORE_MAX_TEXT / MIB));
             *text = STR("");
         }
         *text = arena_copy(&state->filling->text, *text);

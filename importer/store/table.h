@@ -23,9 +23,7 @@ struct column {
     size_t offset; /* In the row's struct. */
 };
 
-enum {
-    INDEX_MAX_COLUMNS = 3
-};
+enum { INDEX_MAX_COLUMNS = 3 };
 
 /* Indexes are on integer columns that never change. A partial one leaves out rows whose first column is NULL. */
 struct table_index {

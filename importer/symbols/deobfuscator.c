@@ -4,9 +4,7 @@
 #include "model/stacks.h"
 
 /* No more of the methods that share a name are considered, which bounds the work for a frame. */
-enum {
-    MAX_CANDIDATES = 65536
-};
+enum { MAX_CANDIDATES = 65536 };
 
 struct deobfuscator_candidate {
     int64_t earlier; /* With the same obfuscated name, or NONE. */

@@ -276,9 +276,7 @@ void elf_file_add_symbols(struct elf_file *file, struct symbol_table *table)
 bool build_id_matches(struct str recorded, struct str actual)
 {
     /* perf has room for 20 bytes, and cuts longer ids. */
-    enum {
-        PERF_DIGITS = 40
-    };
+    enum { PERF_DIGITS = 40 };
     if (recorded.size == PERF_DIGITS)
         actual = str_take(actual, PERF_DIGITS);
     if (!actual.size || !str_starts_with(recorded, actual))

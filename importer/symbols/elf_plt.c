@@ -6,9 +6,7 @@
 #include "base/map.h"
 #include "symbols/elf_file.h"
 
-enum {
-    MAX_NAME_BYTES = 16 * KIB
-};
+enum { MAX_NAME_BYTES = 16 * KIB };
 
 /* Code that may begin a jump through a slot. */
 struct site {

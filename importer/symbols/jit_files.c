@@ -18,10 +18,7 @@ static const struct stat_kind files_unreadable = {"jit_files_unreadable", STAT_E
 static const struct stat_kind files_unclaimed = {"jit_files_unclaimed", STAT_NOTICE,
                                                  "given perf maps and jitdump files whose pid has no samples", false};
 
-enum file_kind {
-    PERF_MAP,
-    JITDUMP
-};
+enum file_kind { PERF_MAP, JITDUMP };
 
 struct given_file {
     char *name;

@@ -9,9 +9,7 @@
 
 #define BYTE_ORDER_MARK STR("\xef\xbb\xbf")
 
-enum {
-    PAGE_BYTES = 4096
-};
+enum { PAGE_BYTES = 4096 };
 
 /* "[module]", or empty for the kernel itself. A name points into the text, so this is the word after it. */
 static struct str owner_of(const struct kallsyms *kallsyms, const struct symbol *symbol)

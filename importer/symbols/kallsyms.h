@@ -8,9 +8,7 @@
 #include "symbols/locator.h"
 #include "symbols/table.h"
 
-enum {
-    KALLSYMS_MAX_BYTES = 256 * MIB
-};
+enum { KALLSYMS_MAX_BYTES = 256 * MIB };
 
 struct kallsyms {
     struct buffer text;

@@ -38,10 +38,7 @@ bool locator_visit_build_id(struct locator *locator, struct str build_id, locato
 bool locator_visit_cache(struct locator *locator, struct str build_id, const char *name, locator_visitor *visit,
                          void *context);
 
-enum download {
-    DOWNLOAD_EXECUTABLE,
-    DOWNLOAD_DEBUG_FILE
-};
+enum download { DOWNLOAD_EXECUTABLE, DOWNLOAD_DEBUG_FILE };
 
 /* A file from a debuginfod server. Does nothing without --debuginfod. */
 bool locator_visit_download(struct locator *locator, struct str build_id, enum download what, locator_visitor *visit,

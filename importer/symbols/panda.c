@@ -13,12 +13,7 @@ enum {
     MAX_NAME_SIZE = 65536,
 };
 
-enum form_id {
-    FORM_OLD_STATIC,
-    FORM_NEW_STATIC,
-    FORM_DYNAMIC,
-    FORM_COUNT
-};
+enum form_id { FORM_OLD_STATIC, FORM_NEW_STATIC, FORM_DYNAMIC, FORM_COUNT };
 
 /* The header has three forms. Each table is given by a count and an offset, which stand at these places. */
 static const struct form {
@@ -151,12 +146,7 @@ static struct str string_at(const struct panda_file *panda, uint32_t offset)
     return cursor.failed || offset < panda->header_size ? STR_NULL : text;
 }
 
-enum {
-    HIGH_SURROGATE = 0xd800,
-    LOW_SURROGATE = 0xdc00,
-    SURROGATE_BITS = 10,
-    SURROGATE_SIZE = 3
-};
+enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_BITS = 10, SURROGATE_SIZE = 3 };
 
 /* The ten bits of the surrogate of this kind at the start of `text`, or -1. */
 static int surrogate_bits(struct str text, int kind)

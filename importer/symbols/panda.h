@@ -20,9 +20,7 @@ struct panda_file *panda_open(struct buffer *bytes);
 void panda_close(struct panda_file *panda);
 
 /* The checksum that a file which starts so states. False if it is no panda file. */
-enum {
-    PANDA_PREFIX_SIZE = 12
-};
+enum { PANDA_PREFIX_SIZE = 12 };
 bool panda_checksum(struct str head, uint32_t *checksum);
 
 /* Appends "Lpkg/Class::method" for the method at this offset, or appends nothing and returns false. */

@@ -3,9 +3,7 @@
 
 #include "base/cursor.h"
 
-enum {
-    MAX_REGISTERS = 32
-};
+enum { MAX_REGISTERS = 32 };
 
 /* The general registers, by their DWARF numbers. */
 struct registers {

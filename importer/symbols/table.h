@@ -8,11 +8,7 @@ struct symbol {
     uint64_t size;   /* 0 if not known: then it runs to the next symbol, or to `limit` if that is sooner. */
     uint64_t limit;  /* With no size. 0 if not known: then the last symbol ends with the page after its own. */
     struct str name; /* Borrowed. */
-    enum symbol_binding {
-        SYMBOL_WEAK = -1,
-        SYMBOL_LOCAL,
-        SYMBOL_GLOBAL
-    } binding;
+    enum symbol_binding { SYMBOL_WEAK = -1, SYMBOL_LOCAL, SYMBOL_GLOBAL } binding;
     uint32_t enclosing; /* Set by sealing. */
 };
 

@@ -3,13 +3,7 @@
 
 #include "symbols/symbols.h"
 
-enum unwind_arch {
-    UNWIND_UNSUPPORTED,
-    UNWIND_X86_64,
-    UNWIND_I386,
-    UNWIND_ARM64,
-    UNWIND_ARM
-};
+enum unwind_arch { UNWIND_UNSUPPORTED, UNWIND_X86_64, UNWIND_I386, UNWIND_ARM64, UNWIND_ARM };
 
 /* From `uname -m` of the recorded machine (empty: this one's) and whether the sampled task was a 32-bit one. */
 enum unwind_arch unwind_arch_of(struct str machine, bool is_32_bit);
@@ -31,9 +25,7 @@ struct unwind_sample {
     void *context;
 };
 
-enum {
-    UNWIND_MAX_FRAMES = 1024
-};
+enum { UNWIND_MAX_FRAMES = 1024 };
 
 struct unwound_stack {
     const struct unwind_frame *frames; /* Innermost first; valid until the next call. Empty if there is no pc. */

@@ -9,12 +9,7 @@
 #include "symbols/proguard.h"
 
 /* These are as in the seeds. */
-enum {
-    PID = 7,
-    CODE = 0x1000,
-    CODE_SIZE = 64,
-    LATEST = 300
-};
+enum { PID = 7, CODE = 0x1000, CODE_SIZE = 64, LATEST = 300 };
 static const char *const obfuscated_names[] = {"a.a.b", "a.a.c", "void a.a.d(int)", "a.b.e"};
 
 static void use_jit_file(struct model *model, struct str bytes)

@@ -85,7 +85,8 @@ int main(void)
     /* The first reading of each clock is slow, which would skew the snapshot. */
     now(CLOCK_BOOTTIME);
     now(CLOCK_MONOTONIC);
-    write_packet(6, nested(nested(empty, 1, reading(BOOTTIME_ID, CLOCK_BOOTTIME)), 1, reading(MONOTONIC_ID, CLOCK_MONOTONIC)));
+    write_packet(
+        6, nested(nested(empty, 1, reading(BOOTTIME_ID, CLOCK_BOOTTIME)), 1, reading(MONOTONIC_ID, CLOCK_MONOTONIC)));
     uint64_t pid = (uint64_t)getpid();
     write_packet(60, nested(number(empty, 1, TRACK), 4, number(number(empty, 1, pid), 2, pid)));
     for (int turn = 0; turn < TURNS; turn++) {

@@ -66,7 +66,8 @@ static void each_maximal_invalid_sequence_is_replaced_once(UNUSED void **state)
         {"\xed\xa0\x80\xed\xbf\xbf\xed\xaf\x41", "????????A"},
         {"\xf4\x91\x92\x93\xff\x41\x80\xbf\x42", "?????A??B"},
         {"\xe1\x80\xe2\xf0\x91\x92\xf1\xbf\x41", "????A"},
-        {"long enough for a word: \xc3\xa9\xf0\x9f\x98\x80\xe2\x82", "long enough for a word: \xc3\xa9\xf0\x9f\x98\x80?"},
+        {"long enough for a word: \xc3\xa9\xf0\x9f\x98\x80\xe2\x82",
+         "long enough for a word: \xc3\xa9\xf0\x9f\x98\x80?"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED_BUFFER(out);

@@ -7,7 +7,8 @@
 #include "support/scratch.h"
 
 static const struct track_blueprint level = {.type = "level", .holds = TRACK_COUNTERS, .dimensions = {DIMENSION_CPU}};
-static const struct track_blueprint memory = {.type = "memory", .holds = TRACK_COUNTERS, .dimensions = {DIMENSION_UPID}};
+static const struct track_blueprint memory = {
+    .type = "memory", .holds = TRACK_COUNTERS, .dimensions = {DIMENSION_UPID}};
 static const struct track_blueprint thread_memory = {
     .type = "thread_memory", .holds = TRACK_COUNTERS, .dimensions = {DIMENSION_UTID}};
 
@@ -64,7 +65,8 @@ static void what_does_not_nest_is_ended_or_dropped_and_counted(void **state)
     complete(model, 20, 1, 1, "later");
     for (int i = 0; i < SLICE_DEPTH_LIMIT + 2; i++)
         begin(model, 30, 2, "deep");
-    assert_rows(*state, SLICES " WHERE name != 'deep'", "parent|0|10|5|0|NULL; outlives|5|5|5|1|0; later|20|1|1|0|NULL");
+    assert_rows(*state, SLICES " WHERE name != 'deep'",
+                "parent|0|10|5|0|NULL; outlives|5|5|5|1|0; later|20|1|1|0|NULL");
     assert_rows(*state, "SELECT name, value FROM stats WHERE value",
                 "slice_drop_overlapping_complete_event|1; misplaced_end_event|1; slice_max_depth_exceeded|2");
 }

@@ -2,13 +2,7 @@
 #include "support/test.h"
 #include "symbols/jit_watch/list.h"
 
-enum {
-    BASE = 0x1000,
-    ENTRIES = 0x100,
-    OBJECTS = 0x400,
-    SLOT = 0x40,
-    MEMORY_SIZE = 0x800
-};
+enum { BASE = 0x1000, ENTRIES = 0x100, OBJECTS = 0x400, SLOT = 0x40, MEMORY_SIZE = 0x800 };
 
 struct layout {
     struct jit_abi abi;
@@ -98,7 +92,8 @@ static void note_object(void *context, const struct jit_object *object)
 
 static void begin(struct world *world, const struct layout *layout, const char *magic, size_t entry_count)
 {
-    *world = (struct world){.layout = layout, .list = {.abi = layout->abi, .address = BASE, .symbol_size = layout->descriptor_size}};
+    *world = (struct world){.layout = layout,
+                            .list = {.abi = layout->abi, .address = BASE, .symbol_size = layout->descriptor_size}};
     put(world, 0, 1, 4);
     memcpy(world->memory + layout->magic, magic, strlen(magic));
     while (world->entry_count < entry_count)
@@ -138,10 +133,7 @@ static void each_entry_is_visited_once_and_oldest_first(UNUSED void **state)
 
 static void a_removal_at_any_moment_never_shows_a_freed_object(UNUSED void **state)
 {
-    enum {
-        READS_OF_A_WALK = 11,
-        READS_BEFORE_OBJECTS = 5
-    };
+    enum { READS_OF_A_WALK = 11, READS_BEFORE_OBJECTS = 5 };
     for (size_t layout = 0; layout < COUNT_OF(layouts); layout++) {
         for (size_t flavor = 0; flavor < COUNT_OF(magics); flavor++) {
             for (int moment = 2; moment <= READS_OF_A_WALK; moment++) {

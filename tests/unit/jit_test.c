@@ -2,11 +2,7 @@
 #include "model/threads.h"
 #include "support/scratch.h"
 
-enum {
-    LOAD_COUNT = 300,
-    SPACE = 512,
-    END_OF_TIME = 1000
-};
+enum { LOAD_COUNT = 300, SPACE = 512, END_OF_TIME = 1000 };
 
 /* The latest load that covers the address by then, found by looking at them all. */
 static row_id search_all(const struct jit_code *loads, uint64_t address, int64_t now)

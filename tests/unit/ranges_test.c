@@ -1,11 +1,7 @@
 #include "base/ranges.h"
 #include "support/test.h"
 
-enum {
-    ADDRESSES = 512,
-    SETS = 4,
-    STEPS = 20000
-};
+enum { ADDRESSES = 512, SETS = 4, STEPS = 20000 };
 
 /* The oracle: what each address holds. A value of 0 is a hole. */
 struct plain {
@@ -75,9 +71,7 @@ static void overlapped_ranges_are_reported_whole_and_what_is_left_is_dated_anew(
 /* The functions recurse, so a tree that leant to one side would overflow the stack. */
 static void ranges_added_in_order_stay_balanced(void **state UNUSED)
 {
-    enum {
-        COUNT = 400000
-    };
+    enum { COUNT = 400000 };
     struct ranges ranges = {0};
     for (uint64_t start = COUNT; start > 0; start--)
         ranges_add(&ranges, (struct range){start, start + 1, .value = (int64_t)start}, NULL, NULL);

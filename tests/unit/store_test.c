@@ -20,17 +20,25 @@ struct keyed {
 
 enum { MIXED, KEYED, TINY };
 
-#define COLUMN(row, name, type) {#name, type, offsetof(struct row, name)}
+#define COLUMN(row, name, type)                 \
+    {                                           \
+#name, type, offsetof(struct row, name) \
+    }
 
 static const struct column mixed_columns[] = {
-    COLUMN(mixed, number, CELL_INTEGER), COLUMN(mixed, group, CELL_INTEGER), COLUMN(mixed, maybe, CELL_NULLABLE_INTEGER),
-    COLUMN(mixed, real, CELL_REAL),      COLUMN(mixed, text, CELL_TEXT),     COLUMN(mixed, changing, CELL_NULLABLE_INTEGER),
+    COLUMN(mixed, number, CELL_INTEGER),
+    COLUMN(mixed, group, CELL_INTEGER),
+    COLUMN(mixed, maybe, CELL_NULLABLE_INTEGER),
+    COLUMN(mixed, real, CELL_REAL),
+    COLUMN(mixed, text, CELL_TEXT),
+    COLUMN(mixed, changing, CELL_NULLABLE_INTEGER),
 };
 static const struct column keyed_columns[] = {COLUMN(keyed, major, CELL_INTEGER), COLUMN(keyed, minor, CELL_INTEGER),
                                               COLUMN(keyed, text, CELL_TEXT)};
 
 /* SQLite gives out root pages in the order of the statements, from 2. */
-static const char ddl[] = "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE;"
+static const char ddl[] =
+    "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE;"
     "CREATE TABLE mixed (id INTEGER PRIMARY KEY, number INTEGER NOT NULL, twice INTEGER AS (\"group\" * 2),"
     "  \"group\" INTEGER NOT NULL, maybe INTEGER, real REAL, text TEXT, changing INTEGER);"
     "CREATE INDEX by_group ON mixed (\"group\", maybe, number);"
@@ -195,8 +203,10 @@ static void a_file_passes_the_lock_byte_page(UNUSED void **state)
     assert_int_equal(stat(path, &status), 0);
     assert_true(status.st_size > 1 << 30);
     sqlite3 *db = open_and_remove(path);
-    assert_query(db, "SELECT count(*) FROM mixed JOIN keyed ON major = id / 3 - 5 AND minor = id % 3"
-                     " WHERE mixed.text = keyed.text AND mixed.text = (SELECT text FROM mixed WHERE id = 0)", "530");
+    assert_query(db,
+                 "SELECT count(*) FROM mixed JOIN keyed ON major = id / 3 - 5 AND minor = id % 3"
+                 " WHERE mixed.text = keyed.text AND mixed.text = (SELECT text FROM mixed WHERE id = 0)",
+                 "530");
     sqlite3_close(db);
 }
 

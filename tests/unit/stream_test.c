@@ -53,9 +53,7 @@ static void a_false_length_costs_only_the_bytes_that_exist(UNUSED void **state)
     stream_destroy(stream);
 }
 
-enum {
-    PLAIN_SIZE = 100000
-};
+enum { PLAIN_SIZE = 100000 };
 
 static void append_packed(struct buffer *out, enum codec codec)
 {

@@ -6,8 +6,7 @@
 
 #define SECOND 1000000000
 
-#define THREADS \
-    "SELECT tid, t.name, t.start_ts, t.end_ts, upid FROM thread t WHERE NOT is_idle ORDER BY utid"
+#define THREADS "SELECT tid, t.name, t.start_ts, t.end_ts, upid FROM thread t WHERE NOT is_idle ORDER BY utid"
 
 static void add_two_inputs(struct model *model)
 {
@@ -160,9 +159,9 @@ static void states_decode_by_the_kernels_version(void **state UNUSED)
         int64_t bits;
         const char *name;
     } cases[] = {
-        {"", 0, "R"},           {"3.18.1", 0x82, "DK"},    {"4.4.0", 0x800, "R+"},   {"4.4.0", 0x402, "I"},
-        {"4.9.3", 0x800, "R"},  {"4.9.3", 0x1000, "R+"},   {"4.9.3", 0x240, "Px"},   {"4.14-rc1", 0x100, "R+"},
-        {"5.4.0", 0x80, "I"},   {"6.1.0-13", 0x10021, "SZ"}, {"6.1.0", 0x200, NULL},
+        {"", 0, "R"},          {"3.18.1", 0x82, "DK"},      {"4.4.0", 0x800, "R+"}, {"4.4.0", 0x402, "I"},
+        {"4.9.3", 0x800, "R"}, {"4.9.3", 0x1000, "R+"},     {"4.9.3", 0x240, "Px"}, {"4.14-rc1", 0x100, "R+"},
+        {"5.4.0", 0x80, "I"},  {"6.1.0-13", 0x10021, "SZ"}, {"6.1.0", 0x200, NULL},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         char text[TASK_STATE_MAX_TEXT];
@@ -182,7 +181,8 @@ static void half_switches_fill_both_tables_when_the_cpu_is_known(void **state)
     sched_switch_out(model->sched, 15, 2, utid, TASK_SLEEPING);
     sched_switch_in(model->sched, 30, NONE, utid, NONE);
     assert_rows(*state, "SELECT ts, dur, cpu, end_state, priority FROM sched", "10|5|2|S|NULL");
-    assert_rows(*state, "SELECT ts, dur, state, cpu FROM thread_state", "10|5|Running|2; 15|15|S|NULL; 30|-1|Running|NULL");
+    assert_rows(*state, "SELECT ts, dur, state, cpu FROM thread_state",
+                "10|5|Running|2; 15|15|S|NULL; 30|-1|Running|NULL");
 }
 
 static void one_input_is_followed_until_it_falls_silent(void **state)

@@ -31,8 +31,10 @@ static void a_track_is_its_type_and_dimensions(void **state)
 
     assert_rows(scratch, "SELECT type, name, unit, cpu FROM cpu_counter_track",
                 "device|cache of CPU 3|kHz|3; device|cache of CPU 5|kHz|5; other|cache of CPU 3|kHz|3");
-    assert_rows(scratch, "SELECT key, display_value FROM track JOIN args ON arg_set_id = dimension_arg_set_id "
-                         "WHERE track.id = 1 ORDER BY key", "cpu|5; part|cache");
+    assert_rows(scratch,
+                "SELECT key, display_value FROM track JOIN args ON arg_set_id = dimension_arg_set_id "
+                "WHERE track.id = 1 ORDER BY key",
+                "cpu|5; part|cache");
     assert_rows(scratch, "SELECT cpu FROM cpu", "3; 5");
 }
 
@@ -50,7 +52,8 @@ static void a_cookie_keeps_its_lane_or_takes_the_first_free(void **state)
     assert_int_equal(lanes_instant(lanes, group, 12, NULL), 2);
     assert_int_equal(lanes_begin(lanes, group, 13, NULL), 1);
     assert_int_equal(lanes_begin(lanes, group, 11, NULL), 2);
-    assert_rows(scratch, "SELECT name, track_group_id, int_value FROM track JOIN args ON arg_set_id = dimension_arg_set_id",
+    assert_rows(scratch,
+                "SELECT name, track_group_id, int_value FROM track JOIN args ON arg_set_id = dimension_arg_set_id",
                 "Requests|0|0; Requests|0|1; Requests|0|2");
 }
 

@@ -18,12 +18,7 @@ enum {
     ARK_KEY_DYNAMIC = 2, /* A frame of the JavaScript runtime. */
 };
 
-enum ark_status {
-    ARK_UNDECLARED,
-    ARK_RUNNING,
-    ARK_SUSPENDED,
-    ARK_STATUS_COUNT
-};
+enum ark_status { ARK_UNDECLARED, ARK_RUNNING, ARK_SUSPENDED, ARK_STATUS_COUNT };
 
 struct ark_layout {
     const char *name;

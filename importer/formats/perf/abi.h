@@ -11,9 +11,7 @@ enum perf_dialect {
     DIALECT_HIPERF,
 };
 
-enum {
-    RECORD_HEADER_SIZE = 8
-};
+enum { RECORD_HEADER_SIZE = 8 };
 
 enum {
     RECORD_DEFERRED_CHAIN = 22,

@@ -4,9 +4,7 @@
 #include "model/stacks.h"
 #include "symbols/unwind.h"
 
-enum {
-    CACHE_SIZE = 1 << 18
-};
+enum { CACHE_SIZE = 1 << 18 };
 
 struct cached_stack {
     uint64_t key_high; /* With the entry's position, these make 114 bits of the digest. */

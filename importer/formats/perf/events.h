@@ -5,9 +5,7 @@
 #include "formats/perf/source.h"
 #include "store/table.h"
 
-enum {
-    PERF_MAX_EVENTS = 65536
-};
+enum { PERF_MAX_EVENTS = 65536 };
 
 struct perf_event {
     /* From its perf_event_attr. */

@@ -17,11 +17,7 @@ struct perf_facts {
     bool is_cut_short;
     bool has_parts;     /* Most records are in files called data.N beside this one. */
     bool marks_off_cpu; /* simpleperf or hiperf was told to trace time off the CPU. */
-    enum perf_scope {
-        SCOPE_UNKNOWN,
-        SCOPE_SOME_TASKS,
-        SCOPE_ALL_TASKS
-    } scope;
+    enum perf_scope { SCOPE_UNKNOWN, SCOPE_SOME_TASKS, SCOPE_ALL_TASKS } scope;
 
     /* How a count of CPU cycles becomes a time. `multiplier` is 0 if that is unknown. */
     struct cycle_scale {

@@ -2,9 +2,7 @@
 
 #include "formats/perf/reader.h"
 
-enum {
-    BUILD_ID_FIELD_SIZE = 24
-};
+enum { BUILD_ID_FIELD_SIZE = 24 };
 
 static struct str keep_as_hex(struct perf_files *files, struct str build_id)
 {

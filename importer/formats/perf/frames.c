@@ -6,9 +6,7 @@
 #include "model/threads.h"
 #include "symbols/jit_files.h"
 
-enum {
-    CACHE_SIZE = 1 << 16
-};
+enum { CACHE_SIZE = 1 << 16 };
 
 struct cached_frame {
     uint64_t address;

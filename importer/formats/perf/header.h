@@ -4,9 +4,7 @@
 #include "formats/perf/reader.h"
 
 /* In pipe mode the header is only this long, and the records that follow carry the events and features. */
-enum {
-    PERF_PIPE_HEADER_SIZE = 16
-};
+enum { PERF_PIPE_HEADER_SIZE = 16 };
 
 struct perf_section {
     uint64_t offset, size;

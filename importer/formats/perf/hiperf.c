@@ -4,19 +4,10 @@
 #include "model/stats.h"
 
 /* Older files have 2 for ELF. In newer ones that is a kernel thread, which is mapped nowhere. */
-enum file_type {
-    FILE_KERNEL,
-    FILE_MODULE,
-    FILE_OLD_ELF,
-    FILE_ELF,
-    FILE_JAVA
-};
+enum file_type { FILE_KERNEL, FILE_MODULE, FILE_OLD_ELF, FILE_ELF, FILE_JAVA };
 
 /* A node is an address, then the next node's index, then a bit that sets the rest of the address. */
-enum {
-    NODE_ADDRESS_BITS = 40,
-    NODE_INDEX_BITS = 23
-};
+enum { NODE_ADDRESS_BITS = 40, NODE_INDEX_BITS = 23 };
 
 #define THUMB_BIT UINT64_C(1)
 #define MAX_KERNEL_FUNCTION_SIZE (64 * KIB)

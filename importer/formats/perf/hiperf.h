@@ -7,9 +7,7 @@
 struct perf_reader;
 
 /* A longer chain is cut here. */
-enum {
-    HIPERF_MAX_CHAIN = 1024
-};
+enum { HIPERF_MAX_CHAIN = 1024 };
 
 /* With --dedup_stack each process's callchains are lists of shared nodes. All zeroes has none. */
 struct hiperf_stacks {

@@ -30,9 +30,7 @@ struct perf_sample {
     uint64_t stack_reference; /* hiperf: where the chain is in its table of stacks. */
 };
 
-enum {
-    PERF_BRANCH_SIZE = 24
-};
+enum { PERF_BRANCH_SIZE = 24 };
 
 /* The value of one counter that was read with a sample. */
 struct perf_counter {

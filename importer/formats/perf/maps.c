@@ -7,9 +7,7 @@
 
 #define VDSO STR("[vdso]")
 
-enum {
-    MMAP2_IDENTITY_SIZE = 24
-}; /* A device and an inode, or a build id. */
+enum { MMAP2_IDENTITY_SIZE = 24 }; /* A device and an inode, or a build id. */
 
 struct mmap {
     int64_t pid, tid;

@@ -8,12 +8,7 @@
 
 struct perf_parts {
     struct perf_reader *reader;
-    enum perf_part {
-        PART_INITIAL_MAPS,
-        PART_MAIN,
-        PART_THREAD,
-        PART_END
-    } current;
+    enum perf_part { PART_INITIAL_MAPS, PART_MAIN, PART_THREAD, PART_END } current;
     struct perf_source source;
     struct stream *own_stream; /* The source's, unless that is the input's. */
 

@@ -6,11 +6,7 @@
 #include "model/cpus.h"
 #include "model/stats.h"
 
-enum {
-    EVENT_UPDATE_NAME = 2,
-    MISC_LOST_TO_FILTER = 1 << 15,
-    MAX_TYPE_COUNTED = 256
-};
+enum { EVENT_UPDATE_NAME = 2, MISC_LOST_TO_FILTER = 1 << 15, MAX_TYPE_COUNTED = 256 };
 
 static const struct stat_kind unknown_record = {"perf_unknown_record_type", STAT_INFO,
                                                 "records of an unknown kind, by type", false};

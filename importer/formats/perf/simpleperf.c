@@ -7,28 +7,11 @@
 
 #include <inttypes.h>
 
-enum file_type {
-    FILE_KERNEL,
-    FILE_MODULE,
-    FILE_ELF,
-    FILE_DEX
-};
+enum file_type { FILE_KERNEL, FILE_MODULE, FILE_ELF, FILE_DEX };
 
 /* The fields of an entry of the feature file2, and of its symbols. */
-enum {
-    ENTRY_PATH = 1,
-    ENTRY_TYPE,
-    ENTRY_CODE_ADDRESS,
-    ENTRY_SYMBOL,
-    ENTRY_DEX,
-    ENTRY_ELF,
-    ENTRY_MODULE
-};
-enum {
-    SYMBOL_ADDRESS = 1,
-    SYMBOL_SIZE,
-    SYMBOL_NAME
-};
+enum { ENTRY_PATH = 1, ENTRY_TYPE, ENTRY_CODE_ADDRESS, ENTRY_SYMBOL, ENTRY_DEX, ENTRY_ELF, ENTRY_MODULE };
+enum { SYMBOL_ADDRESS = 1, SYMBOL_SIZE, SYMBOL_NAME };
 
 #define UNKNOWN_OFFSET UINT64_MAX
 

@@ -8,9 +8,7 @@
 #define UNPACK_STEP (256 * KIB)
 
 /* Old simpleperf puts tracing data inside the record; perf's record is at most this long, and the data follows it. */
-enum {
-    TRACING_DATA_MAX_BARE_SIZE = 16
-};
+enum { TRACING_DATA_MAX_BARE_SIZE = 16 };
 
 /* The size that a record claims. With less than a header there, it is that of a header. */
 static inline size_t claimed_size(struct str bytes, bool big_endian)

@@ -4,11 +4,7 @@
 #include "formats/perf/simpleperf.h"
 #include "model/threads.h"
 
-enum life {
-    LIFE_UNSEEN,
-    LIFE_ALIVE,
-    LIFE_OVER
-};
+enum life { LIFE_UNSEEN, LIFE_ALIVE, LIFE_OVER };
 
 /* The body of FORK and EXIT. */
 struct change {

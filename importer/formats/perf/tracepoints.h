@@ -8,25 +8,13 @@
 struct perf_reader;
 
 /* A longer array of numbers is cut here. */
-enum {
-    TRACEPOINT_MAX_ELEMENTS = 256
-};
+enum { TRACEPOINT_MAX_ELEMENTS = 256 };
 
 struct tracepoint_field {
     struct str name;
     arg_key key;
-    enum {
-        FIELD_NUMBER,
-        FIELD_POINTER,
-        FIELD_TEXT,
-        FIELD_NUMBERS,
-        FIELD_BYTES
-    } kind;
-    enum {
-        PLACE_FIXED,
-        PLACE_DYNAMIC,
-        PLACE_RELATIVE
-    } place; /* The last two hold where the value is. */
+    enum { FIELD_NUMBER, FIELD_POINTER, FIELD_TEXT, FIELD_NUMBERS, FIELD_BYTES } kind;
+    enum { PLACE_FIXED, PLACE_DYNAMIC, PLACE_RELATIVE } place; /* The last two hold where the value is. */
     uint32_t offset, size, element_size;
     bool is_signed;
 };

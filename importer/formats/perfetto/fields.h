@@ -62,7 +62,7 @@ static inline struct str fields_bytes(const struct fields *fields, unsigned numb
 bool next_bytes(struct cursor *cursor, uint32_t number, struct str *bytes);
 
 /* Runs the body with `bytes` set to each string or message with this number in a message. */
-#define BYTES_FOR_EACH(bytes, message, number)                          \
+#define BYTES_FOR_EACH(bytes, message, number)                                                                 \
     for (struct cursor bytes##_cursor = wire_over(message); bytes##_cursor.start; bytes##_cursor.start = NULL) \
         for (struct str bytes; next_bytes(&bytes##_cursor, number, &bytes);)
 
@@ -90,7 +90,9 @@ static inline struct values fields_values(const struct fields *fields, unsigned 
 /* One number of a packed field. */
 static inline uint64_t packed_next(struct cursor *packed, enum wire_type type)
 {
-    return type == WIRE_FIXED64 ? cursor_u64(packed) : type == WIRE_FIXED32 ? cursor_u32(packed) : cursor_varint(packed);
+    return type == WIRE_FIXED64   ? cursor_u64(packed)
+           : type == WIRE_FIXED32 ? cursor_u32(packed)
+                                  : cursor_varint(packed);
 }
 
 bool values_search(struct values *values, uint64_t *value);

@@ -72,7 +72,7 @@ struct packet {
     int64_t ts;         /* On the trace clock; for a service event, as written. With none, the latest time so far. */
     bool has_timestamp; /* Whether the packet has a time of its own. */
     bool has_sequence;
-    int32_t trusted_pid; /* Of the writer, or 0. */
+    int32_t trusted_pid;          /* Of the writer, or 0. */
     struct sequence_state *state; /* Never NULL. */
 };
 
@@ -97,9 +97,9 @@ struct payload_handler {
 struct module {
     /* Returns what the other functions get. If it is NULL they get the reader. Modules are created in list order. */
     void *(*create)(struct reader *reader);
-    void (*end_reading)(void *module); /* After the last packet; records may still be queued. May be NULL. */
-    void (*finish)(void *module);      /* After the last record, in list order. May be NULL. */
-    void (*destroy)(void *module);     /* May be NULL. */
+    void (*end_reading)(void *module);      /* After the last packet; records may still be queued. May be NULL. */
+    void (*finish)(void *module);           /* After the last record, in list order. May be NULL. */
+    void (*destroy)(void *module);          /* May be NULL. */
     const struct payload_handler *handlers; /* Up to one that is all zeroes. */
 };
 

@@ -9,9 +9,7 @@
 /* A profile is held whole, since its samples come before all that they refer to. */
 #define MAX_PROFILE_SIZE (1024 * MIB)
 
-enum {
-    MAX_SAMPLE_TYPES = 1024
-};
+enum { MAX_SAMPLE_TYPES = 1024 };
 
 #define SOURCE STR("pprof")
 
@@ -73,9 +71,7 @@ static bool has_right_shape(const struct wire_field *field)
  */
 static bool sniff(struct str head)
 {
-    enum {
-        ENOUGH_EVIDENCE = 16
-    };
+    enum { ENOUGH_EVIDENCE = 16 };
     size_t evidence = 0;
     bool has_string = false;
     struct cursor cursor = wire_over(head);

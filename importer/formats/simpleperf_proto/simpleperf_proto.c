@@ -17,17 +17,10 @@
 #define SOURCE STR("simpleperf")
 #define MAX_RECORD_SIZE (256 * MIB)
 
-enum {
-    VERSION = 1,
-    SAMPLE_TIME_FIELD = 1
-};
+enum { VERSION = 1, SAMPLE_TIME_FIELD = 1 };
 
 /* The kinds of queued record, in the order that they take at equal times. */
-enum queued {
-    QUEUED_SWITCH_IN,
-    QUEUED_SAMPLE,
-    QUEUED_SWITCH_OUT
-};
+enum queued { QUEUED_SWITCH_IN, QUEUED_SAMPLE, QUEUED_SWITCH_OUT };
 
 /* By error code. */
 static const char *const unwind_errors[] = {NULL,          "unknown",     "not_enough_stack",    "memory_invalid",

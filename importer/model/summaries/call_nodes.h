@@ -4,9 +4,7 @@
 #include "model/model.h"
 
 /* The root that stands for a sample with no stack. */
-enum {
-    NODE_NO_STACK = 0
-};
+enum { NODE_NO_STACK = 0 };
 
 struct call_nodes {
     size_t count;

@@ -5,9 +5,7 @@
 #include "model/summaries/call_nodes.h"
 #include "model/summaries/tally.h"
 
-enum {
-    WORD_BITS = 64
-};
+enum { WORD_BITS = 64 };
 
 struct call_tree {
     struct model *model;

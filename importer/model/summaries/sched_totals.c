@@ -6,9 +6,7 @@
 #include "model/threads.h"
 
 /* Rows in a block. Their ids are consecutive. */
-enum {
-    BLOCK_SIZE = 128
-};
+enum { BLOCK_SIZE = 128 };
 
 struct thread_totals {
     int64_t runs, cpu_dur;

@@ -5,28 +5,11 @@
 #include "model/summaries/state_kind.h"
 
 /* The columns of three kinds of tuple. A span is a thread state, and an edge is a slice's begin or end. */
-enum {
-    SPAN_UTID,
-    SPAN_TS,
-    SPAN_END,
-    SPAN_KIND,
-    SPAN_WIDTH
-};
-enum {
-    EDGE_UTID,
-    EDGE_TS,
-    EDGE_SLICE,
-    EDGE_NAME,
-    EDGE_WIDTH
-};
+enum { SPAN_UTID, SPAN_TS, SPAN_END, SPAN_KIND, SPAN_WIDTH };
+enum { EDGE_UTID, EDGE_TS, EDGE_SLICE, EDGE_NAME, EDGE_WIDTH };
 
 /* A reading is a thread's running totals at an edge. */
-enum {
-    READING_SLICE,
-    READING_NAME,
-    READING_TIMES,
-    READING_WIDTH = READING_TIMES + STATE_KIND_COUNT
-};
+enum { READING_SLICE, READING_NAME, READING_TIMES, READING_WIDTH = READING_TIMES + STATE_KIND_COUNT };
 
 struct thread_slices {
     int64_t open;     /* How many have begun and not finished. */

@@ -4,11 +4,7 @@
 #include "base/hash.h"
 #include "base/tuples.h"
 
-enum {
-    CACHE_SIZE = 1 << 14,
-    KEY_WIDTH = 2,
-    GROUP_WIDTH = 5
-};
+enum { CACHE_SIZE = 1 << 14, KEY_WIDTH = 2, GROUP_WIDTH = 5 };
 
 struct tally {
     struct tally_group *cache; /* A key has one place; a count of 0 marks it free. NULL until the first is added. */

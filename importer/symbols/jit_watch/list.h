@@ -10,14 +10,10 @@
 #include "base/interner.h"
 
 /* A longer list is not read, nor a larger object. */
-enum {
-    JIT_LIST_MAX_ENTRIES = 1 << 20
-};
+enum { JIT_LIST_MAX_ENTRIES = 1 << 20 };
 #define JIT_LIST_MAX_OBJECT_SIZE (256 * MIB)
 
-enum {
-    JIT_DESCRIPTOR_MAX_SIZE = 56
-};
+enum { JIT_DESCRIPTOR_MAX_SIZE = 56 };
 
 /* Bytes of the other process, and where to put them. */
 struct remote_span {

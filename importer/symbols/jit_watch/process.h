@@ -7,11 +7,7 @@
 
 #include <sys/types.h>
 
-enum list_kind {
-    LIST_JIT,
-    LIST_DEX,
-    LIST_KIND_COUNT
-};
+enum list_kind { LIST_JIT, LIST_DEX, LIST_KIND_COUNT };
 
 /* The descriptors of one loaded library. */
 struct descriptor_places {

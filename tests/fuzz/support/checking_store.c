@@ -10,10 +10,7 @@
 #include <sqlite3.h>
 #include <stdio.h>
 
-enum {
-    MAX_TABLES = 256,
-    MAX_COLUMNS = 128
-};
+enum { MAX_TABLES = 256, MAX_COLUMNS = 128 };
 
 /* For each column, the table whose ids it holds, or NULL. */
 static const struct table *targets[MAX_TABLES][MAX_COLUMNS];

@@ -10,21 +10,13 @@
 #define SCRATCH "rcx"
 #define SYSTEM_CALL(number, a, b, c) \
     __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory")
-enum {
-    SP = 7,
-    WRITE = 1,
-    EXIT = 60
-};
+enum { SP = 7, WRITE = 1, EXIT = 60 };
 #elif defined __i386__
 #define ENTRY ".cfi_undefined eip; push %esp; call begin"
 #define CAPTURE "mov %%ebx, 8(%0); mov %%ebp, 48(%0); mov %%esp, 56(%0); 1: movl $1b, 64(%0)"
 #define SCRATCH "ecx"
 #define SYSTEM_CALL(number, a, b, c) __asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c) : "memory")
-enum {
-    SP = 7,
-    WRITE = 4,
-    EXIT = 1
-};
+enum { SP = 7, WRITE = 4, EXIT = 1 };
 #elif defined __aarch64__
 #define ENTRY ".cfi_undefined x30; mov x0, sp; bl begin"
 #define CAPTURE "stp x29, x30, [%0, 232]; mov x9, sp; str x9, [%0, 248]; adr x9, .; str x9, [%0, 256]"
@@ -32,11 +24,7 @@ enum {
 #define SYSTEM_CALL(number, a, b, c)                                                                               \
     __asm__ volatile("mov x8, %0; mov x0, %1; mov x1, %2; mov x2, %3; svc 0" ::"r"(number), "r"(a), "r"(b), "r"(c) \
                      : "x0", "x1", "x2", "x8", "memory")
-enum {
-    SP = 31,
-    WRITE = 64,
-    EXIT = 93
-};
+enum { SP = 31, WRITE = 64, EXIT = 93 };
 #else
 #define ENTRY ".cfi_undefined lr; mov r0, sp; bl begin"
 #define CAPTURE                                                                                                        \
@@ -47,11 +35,7 @@ enum {
     __asm__ volatile("push {r7}; mov r0, %1; mov r1, %2; mov r2, %3; mov r7, %0; svc 0; pop {r7}" ::"r"(number), \
                      "r"(a), "r"(b), "r"(c)                                                                      \
                      : "r0", "r1", "r2", "memory")
-enum {
-    SP = 13,
-    WRITE = 4,
-    EXIT = 1
-};
+enum { SP = 13, WRITE = 4, EXIT = 1 };
 
 /* The exception tables refer to these, which are never called. */
 char __aeabi_unwind_cpp_pr0, __aeabi_unwind_cpp_pr1;

@@ -13,7 +13,7 @@
 struct backlog {
     const struct workspace *workspace;
     size_t budget;
-    struct buffer tail; /* What follows the file's bytes. */
+    struct buffer tail;   /* What follows the file's bytes. */
     struct buffer window; /* Those that were last read from it. */
     uint64_t file_size, window_offset;
     int fd;              /* Once `file_size` is not 0. */

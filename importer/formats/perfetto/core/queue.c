@@ -31,7 +31,8 @@ void queue_free(struct queue *queue)
 channel_id reader_add_channel(struct reader *reader, enum queue_rank rank, record_handler *handler, void *context)
 {
     struct queue *queue = &reader->queue;
-    VEC_PUSH(&queue->channels, (struct channel){rank == RANK_NEW ? queue->next_rank++ : (uint16_t)rank, handler, context});
+    VEC_PUSH(&queue->channels,
+             (struct channel){rank == RANK_NEW ? queue->next_rank++ : (uint16_t)rank, handler, context});
     return (channel_id)(queue->channels.count - 1);
 }
 

@@ -53,7 +53,8 @@ static struct reader *create_reader(const struct format_input *input)
     struct model *model = reader->model = input->model;
     reader->input = input;
     reader->sequences.stats = model->stats;
-    reader->sequences.backlog = (struct backlog){.workspace = model->workspace, .budget = input->memory / BACKLOG_SHARE};
+    reader->sequences.backlog =
+        (struct backlog){.workspace = model->workspace, .budget = input->memory / BACKLOG_SHARE};
     queue_init(&reader->queue, model->workspace, input->memory);
     for (size_t i = 0; i < COUNT_OF(module_lists); i++)
         for (const struct module *const *module = module_lists[i]; *module; module++)

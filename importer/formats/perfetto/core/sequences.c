@@ -91,10 +91,11 @@ struct sequence *sequences_get(struct sequences *sequences, uint32_t id)
         sequence = ARENA_NEW(&sequences->arena, struct sequence);
         sequence->all = sequences;
         sequence->id = id;
-        push_state(sequence, (struct sequence_state){.sequence = sequence,
-                                                     .generation = new_generation(sequences),
-                                                     .thread = new_thread(sequences, (struct default_thread){NONE, NONE}),
-                                                     .defaults = &no_defaults});
+        push_state(sequence,
+                   (struct sequence_state){.sequence = sequence,
+                                           .generation = new_generation(sequences),
+                                           .thread = new_thread(sequences, (struct default_thread){NONE, NONE}),
+                                           .defaults = &no_defaults});
         map_set(&sequences->by_id, id, (intptr_t)sequence);
     }
     return sequences->last = sequence;

@@ -62,9 +62,9 @@ void timing_read_snapshot(struct reader *reader, const struct sequence *sequence
         if (!primary && id == CLOCK_ID_BOOTTIME)
             primary = id;
         if (count < COUNT_OF(readings))
-            readings[count++] = (struct clock_reading){clock_of(sequence, id), fields_int(&fields, READING_VALUE),
-                                                       fields_int(&fields, READING_UNIT),
-                                                       fields_uint(&fields, READING_IS_INCREMENTAL)};
+            readings[count++] =
+                (struct clock_reading){clock_of(sequence, id), fields_int(&fields, READING_VALUE),
+                                       fields_int(&fields, READING_UNIT), fields_uint(&fields, READING_IS_INCREMENTAL)};
     }
     if (!is_sound) {
         reader_count_damage(reader);

@@ -140,8 +140,8 @@ void unread_finish(struct reader *reader)
 {
     VEC_FOR_EACH (unread, &reader->unread) {
         const char *known = unread->field ? payload_name(unread->field) : "other";
-        AUTO_FREE char *name = known ? xasprintf("unread_packets_%s", known)
-                                     : xasprintf("unread_packets_field_%u", unread->field);
+        AUTO_FREE char *name =
+            known ? xasprintf("unread_packets_%s", known) : xasprintf("unread_packets_field_%u", unread->field);
         struct stat_kind kind = {name, STAT_NOTICE, "packets of a kind that is not imported", false};
         stats_add(reader->model->stats, &kind, unread->count);
     }

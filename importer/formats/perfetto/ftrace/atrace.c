@@ -223,11 +223,7 @@ static void on_vendor_marker(struct ftrace *ftrace, const struct event *event)
 /* Its phase is a set of flags. */
 static void on_zero(struct ftrace *ftrace, const struct event *event)
 {
-    enum {
-        ZERO_BEGIN = 1,
-        ZERO_END = 2,
-        ZERO_COUNTER = 4
-    };
+    enum { ZERO_BEGIN = 1, ZERO_END = 2, ZERO_COUNTER = 4 };
     uint64_t flags = event_uint(event, ZERO__FLAG);
     add_vendor_marker(ftrace, event,
                       (char)(flags & ZERO_BEGIN     ? MARKER_BEGIN

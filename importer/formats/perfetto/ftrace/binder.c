@@ -8,9 +8,7 @@
 #define CALL "binder transaction"
 #define REPLY "binder reply"
 
-enum {
-    FLAG_ONE_WAY = 0x01
-};
+enum { FLAG_ONE_WAY = 0x01 };
 
 /* What the driver returns to a thread that has sent something: _IO('r', n). */
 enum {

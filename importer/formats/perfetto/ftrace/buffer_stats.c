@@ -7,20 +7,12 @@
 #include "model/metadata.h"
 #include "model/stats.h"
 
-enum {
-    PHASE_START = 1,
-    PHASE_END = 2
-};
+enum { PHASE_START = 1, PHASE_END = 2 };
 
 /* A parse error that costs no event. */
-enum {
-    STATUS_ZERO_DATA_LENGTH = 12
-};
+enum { STATUS_ZERO_DATA_LENGTH = 12 };
 
-enum {
-    CPU_STATS_CPU = 1,
-    STATS_FIELD_LIMIT = 10
-};
+enum { CPU_STATS_CPU = 1, STATS_FIELD_LIMIT = 10 };
 
 static const struct stat_kind setup_errors = {"ftrace_setup_errors", STAT_NOTICE,
                                               "events and categories that the recorder could not enable", true};

@@ -20,11 +20,7 @@ enum {
 };
 
 /* Fields of FtraceEvent; any other is its payload. */
-enum {
-    EVENT_TIMESTAMP = 1,
-    EVENT_TID = 2,
-    EVENT_COMMON_FLAGS = 5
-};
+enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2, EVENT_COMMON_FLAGS = 5 };
 
 /* Fields of CompactSched. But for the names, each is a column of numbers. */
 enum {
@@ -43,10 +39,7 @@ enum {
     COMPACT_FIELD_LIMIT,
 };
 
-enum {
-    FTRACE_CLOCK_BOOT = 0,
-    FTRACE_CLOCK_MONOTONIC_RAW = 4
-};
+enum { FTRACE_CLOCK_BOOT = 0, FTRACE_CLOCK_MONOTONIC_RAW = 4 };
 
 static const struct stat_kind bad_bundle = {"ftrace_bundle_tokenizer_errors", STAT_ERROR,
                                             "ftrace bundles with no usable CPU, and events with no time or thread",

@@ -50,12 +50,7 @@ struct event {
     struct fields fields;
 };
 
-enum channel_kind {
-    CHANNEL_EVENTS,
-    CHANNEL_SWITCHES,
-    CHANNEL_WAKINGS,
-    CHANNEL_KIND_COUNT
-};
+enum channel_kind { CHANNEL_EVENTS, CHANNEL_SWITCHES, CHANNEL_WAKINGS, CHANNEL_KIND_COUNT };
 
 struct ftrace_cpu {
     struct ftrace *ftrace;

@@ -22,12 +22,7 @@ static const enum field_type field_types[] = {
 };
 
 /* A tracepoint whose fields have certain names is a "kernel track event": a slice or a counter value. */
-enum scope {
-    SCOPE_THREAD,
-    SCOPE_PROCESS,
-    SCOPE_CPU,
-    SCOPE_CUSTOM
-};
+enum scope { SCOPE_THREAD, SCOPE_PROCESS, SCOPE_CPU, SCOPE_CUSTOM };
 
 struct track_event_fields {
     uint8_t type, slice_name, track_name, counter_value, scope_value; /* 0 for one that it lacks. */

@@ -3,9 +3,7 @@
 
 #include "formats/perfetto/ftrace/event.h"
 
-enum {
-    GENERIC_MAX_LAYOUTS = 65536
-};
+enum { GENERIC_MAX_LAYOUTS = 65536 };
 
 /* Learns a layout from a GenericEventDescriptor. The first for a payload number stays. */
 void generic_add_layout(struct ftrace *ftrace, struct str descriptor);

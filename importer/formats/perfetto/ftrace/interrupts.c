@@ -1,9 +1,7 @@
 /* Hard and soft interrupts and timers, as slices on tracks of their CPU. */
 #include "formats/perfetto/ftrace/event.h"
 
-enum {
-    IRQ_HANDLED = 1
-};
+enum { IRQ_HANDLED = 1 };
 
 static const struct track_blueprint irq_track = {"cpu_irq", TRACK_SLICES, {DIMENSION_CPU}, .name = "Irq Cpu {cpu}"};
 static const struct track_blueprint softirq_track = {

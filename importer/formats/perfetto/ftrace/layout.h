@@ -6,9 +6,7 @@
 
 #include "formats/perfetto/fields.h"
 
-enum {
-    LAYOUT_NAME_SIZE = 56
-};
+enum { LAYOUT_NAME_SIZE = 56 };
 
 enum field_type {
     FIELD_UNKNOWN,

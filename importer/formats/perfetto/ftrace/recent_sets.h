@@ -6,10 +6,7 @@
 
 #include "store/table.h"
 
-enum {
-    RECENT_SETS_COUNT = 4096,
-    RECENT_KEY_MAX_SIZE = 55
-};
+enum { RECENT_SETS_COUNT = 4096, RECENT_KEY_MAX_SIZE = 55 };
 
 struct recent_sets {
     struct recent_set {

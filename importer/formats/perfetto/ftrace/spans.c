@@ -4,15 +4,9 @@
 
 #include <inttypes.h>
 
-enum span_phase {
-    SPAN_BEGIN = 1,
-    SPAN_END,
-    SPAN_INSTANT
-}; /* Numbered as in a kprobe event. */
+enum span_phase { SPAN_BEGIN = 1, SPAN_END, SPAN_INSTANT }; /* Numbered as in a kprobe event. */
 
-enum {
-    SPAN_MAX_ARGS = 3
-};
+enum { SPAN_MAX_ARGS = 3 };
 
 struct span_rule {
     enum span_phase phase;

@@ -6,10 +6,7 @@
 #include "model/threads.h"
 
 /* In common_flags. */
-enum {
-    FLAG_HARDIRQ = 0x08,
-    FLAG_SOFTIRQ = 0x10
-};
+enum { FLAG_HARDIRQ = 0x08, FLAG_SOFTIRQ = 0x10 };
 
 static const struct stat_kind first_switch = {"compact_sched_switch_skipped", STAT_INFO,
                                               "each CPU's first compact switch, whose previous thread is unknown",

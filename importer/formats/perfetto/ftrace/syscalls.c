@@ -4,9 +4,7 @@
 #include "model/stats.h"
 
 /* Higher numbers, and the -1 with which sigreturn exits, get no slice. */
-enum {
-    SYSCALL_LIMIT = 550
-};
+enum { SYSCALL_LIMIT = 550 };
 
 static const struct stat_kind cut_write = {"truncated_sys_write_duration", STAT_INFO,
                                            "write calls shown as ending at the atrace marker that they wrote", false};
@@ -46,9 +44,7 @@ static string_id name_of(struct ftrace *ftrace, uint32_t number)
 static void add_call_args(struct ftrace *ftrace, const struct event *event)
 {
     /* Linux passes six. */
-    enum {
-        MAX_ARGS = 16
-    };
+    enum { MAX_ARGS = 16 };
     arg_key array = event->kind->keys[SYS_ENTER__ARGS];
     struct values values = fields_values(&event->fields, SYS_ENTER__ARGS, WIRE_VARINT);
     uint64_t value;

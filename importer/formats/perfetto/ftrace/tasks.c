@@ -4,9 +4,7 @@
 #include "model/threads.h"
 
 /* In clone_flags: the new task is a thread of its creator's process. */
-enum {
-    CLONE_SAME_PROCESS = 0x10000
-};
+enum { CLONE_SAME_PROCESS = 0x10000 };
 
 static void on_new_task(struct ftrace *ftrace, const struct event *event)
 {

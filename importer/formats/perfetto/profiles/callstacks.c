@@ -14,9 +14,7 @@
 #include <stdio.h>
 
 /* In an entry's `cached`: it could not be resolved, which has been counted. */
-enum {
-    BROKEN = -1
-};
+enum { BROKEN = -1 };
 
 static const struct stat_kind unknown_jit_frame = {
     "jit_unknown_frame", STAT_DATA_LOSS, "frames among generated code at which no code was known to be", true};

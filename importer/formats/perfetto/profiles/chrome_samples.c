@@ -6,9 +6,7 @@
 #include "model/stats.h"
 #include "model/threads.h"
 
-enum {
-    NS_PER_US = 1000
-};
+enum { NS_PER_US = 1000 };
 
 static const struct stat_kind parser_error = {"stackprofile_parser_error", STAT_ERROR,
                                               "samples of Chrome's that have no time or no stack", true};

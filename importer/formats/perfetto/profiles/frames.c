@@ -4,9 +4,7 @@
 #include "model/stacks.h"
 
 /* A Breakpad module id, which is text already. */
-enum {
-    TEXT_BUILD_ID_SIZE = 33
-};
+enum { TEXT_BUILD_ID_SIZE = 33 };
 
 /* A mapping's name is cut once it is this long. */
 #define MAX_PATH_SIZE (64 * KIB)

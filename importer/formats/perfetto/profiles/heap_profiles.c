@@ -12,9 +12,7 @@
 #include "model/stats.h"
 #include "model/threads.h"
 
-enum {
-    CLIENT_ERROR_HIT_TIMEOUT = 1
-};
+enum { CLIENT_ERROR_HIT_TIMEOUT = 1 };
 
 /* ART reports no frees; those in its dumps are heapprofd's guesses from reused addresses. */
 #define ART_HEAP STR("com.android.art")

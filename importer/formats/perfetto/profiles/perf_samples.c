@@ -11,18 +11,9 @@
 
 #include <inttypes.h>
 
-enum {
-    COUNTER_CPU_CLOCK = 1,
-    COUNTER_TASK_CLOCK = 3
-};
-enum {
-    SKIP_READ_STAGE = 1,
-    SKIP_UNWIND_STAGE = 2,
-    SKIP_UNWIND_ENQUEUE = 3
-};
-enum {
-    STOP_GUARDRAIL = 1
-};
+enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3 };
+enum { SKIP_READ_STAGE = 1, SKIP_UNWIND_STAGE = 2, SKIP_UNWIND_ENQUEUE = 3 };
+enum { STOP_GUARDRAIL = 1 };
 
 /* By PerfEvents.Counter. */
 static const char *const counter_names[] = {

@@ -10,9 +10,7 @@
 #include "model/strings.h"
 #include "model/threads.h"
 
-enum {
-    TIER_IGNITION = 1
-};
+enum { TIER_IGNITION = 1 };
 
 enum {
     HIGH_SURROGATE = 0xd800,

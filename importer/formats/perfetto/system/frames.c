@@ -102,7 +102,8 @@ static void start_display(struct frames *frames, int64_t ts, const System__Frame
     add_token(frames, "Display frame token", frame->token);
     if (is_actual)
         jank_add_display_args(model->args, &frames->args, frame);
-    struct slice_ref slice = begin_frame(frames, &(struct frame_start){ts, frame->cookie, frame->token, upid, is_actual});
+    struct slice_ref slice =
+        begin_frame(frames, &(struct frame_start){ts, frame->cookie, frame->token, upid, is_actual});
     if (is_actual)
         link_surfaces(frames, frame->token, slice);
 }
@@ -132,7 +133,8 @@ static void start_surface(struct frames *frames, int64_t ts, const System__Frame
         args_add(&frames->args, layer, ARG_NULL, 0);
     if (is_actual)
         jank_add_surface_args(model->args, &frames->args, frame);
-    struct slice_ref slice = begin_frame(frames, &(struct frame_start){ts, frame->cookie, frame->token, upid, is_actual});
+    struct slice_ref slice =
+        begin_frame(frames, &(struct frame_start){ts, frame->cookie, frame->token, upid, is_actual});
     if (is_actual)
         wait_for_display(frames, frame->display_frame_token, slice);
 }

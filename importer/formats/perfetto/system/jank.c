@@ -117,21 +117,21 @@ struct verdict {
     float present_delay, score, debug_metadata;
 };
 
-#define VERDICT_OF(frame)                                                                                              \
-    (&(struct verdict){                                                                                                \
-        .present = (frame)->present_type,                                                                              \
-        .jank = (frame)->jank_type,                                                                                    \
-        .present_experimental = (frame)->present_type_experimental,                                                    \
-        .jank_experimental = (frame)->jank_type_experimental,                                                          \
-        .severity = (frame)->has_jank_severity_type   ? (frame)->jank_severity_type                                    \
-                    : (frame)->jank_type == JANK_NONE ? SEVERITY_NONE                                                  \
-                                                      : SEVERITY_UNKNOWN,                                              \
-        .prediction = (frame)->prediction_type,                                                                        \
-        .is_on_time = (frame)->on_time_finish,                                                                         \
-        .is_by_gpu = (frame)->gpu_composition,                                                                         \
-        .present_delay = (frame)->present_delay_millis,                                                                \
-        .score = (frame)->jank_severity_score,                                                                         \
-        .debug_metadata = (frame)->jank_debug_metadata,                                                                \
+#define VERDICT_OF(frame)                                                           \
+    (&(struct verdict){                                                             \
+        .present = (frame)->present_type,                                           \
+        .jank = (frame)->jank_type,                                                 \
+        .present_experimental = (frame)->present_type_experimental,                 \
+        .jank_experimental = (frame)->jank_type_experimental,                       \
+        .severity = (frame)->has_jank_severity_type   ? (frame)->jank_severity_type \
+                    : (frame)->jank_type == JANK_NONE ? SEVERITY_NONE               \
+                                                      : SEVERITY_UNKNOWN,           \
+        .prediction = (frame)->prediction_type,                                     \
+        .is_on_time = (frame)->on_time_finish,                                      \
+        .is_by_gpu = (frame)->gpu_composition,                                      \
+        .present_delay = (frame)->present_delay_millis,                             \
+        .score = (frame)->jank_severity_score,                                      \
+        .debug_metadata = (frame)->jank_debug_metadata,                             \
     })
 
 static void add_verdict(const struct frame_args *to, const struct verdict *verdict)

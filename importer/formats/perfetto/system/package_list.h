@@ -5,5 +5,6 @@
 
 extern const struct module package_list_module;
 
-/* The first package of the app that runs as this uid, for any Android user; or STR_NULL. It lasts as long as the reader. */
+/* The first package of the app that runs as this uid, for any Android user; or STR_NULL. It lasts as long as the
+ * reader. */
 struct str package_list_name_of(const struct reader *reader, int64_t uid);

@@ -28,7 +28,8 @@ static const struct stat_kind no_cpu = {"invalid_cpu_times", STAT_ERROR, "CPU ti
 
 static const struct track_blueprint meminfo_track =
     COUNTER("meminfo", "{meminfo_key}", "bytes", DIMENSION_STRING("meminfo_key"));
-static const struct track_blueprint vmstat_track = COUNTER("vmstat", "{vmstat_key}", NULL, DIMENSION_STRING("vmstat_key"));
+static const struct track_blueprint vmstat_track =
+    COUNTER("vmstat", "{vmstat_key}", NULL, DIMENSION_STRING("vmstat_key"));
 static const struct track_blueprint psi_track =
     COUNTER("psi", "psi.{psi_resource}", NULL, DIMENSION_STRING("psi_resource"));
 static const struct track_blueprint cpu_time_track =
@@ -45,10 +46,9 @@ static const struct track_blueprint thermal_track =
     COUNTER("thermal_temperature_sys", "{thermal_zone}", "C", DIMENSION_STRING("thermal_zone"));
 static const struct track_blueprint slab_track =
     COUNTER("slabinfo", "mem.slab.{slab_name}", "bytes", DIMENSION_STRING("slab_name"));
-static const struct track_blueprint buddy_track =
-    COUNTER("buddyinfo", "mem.buddyinfo[{buddyinfo_node}][{buddyinfo_zone}][{buddyinfo_chunk_size_kb} kB]", NULL,
-            DIMENSION_STRING("buddyinfo_node"), DIMENSION_STRING("buddyinfo_zone"),
-            DIMENSION_INT("buddyinfo_chunk_size_kb"));
+static const struct track_blueprint buddy_track = COUNTER(
+    "buddyinfo", "mem.buddyinfo[{buddyinfo_node}][{buddyinfo_zone}][{buddyinfo_chunk_size_kb} kB]", NULL,
+    DIMENSION_STRING("buddyinfo_node"), DIMENSION_STRING("buddyinfo_zone"), DIMENSION_INT("buddyinfo_chunk_size_kb"));
 static const struct track_blueprint disk_track =
     COUNTER("diskstat", "diskstat.[{device_name}].{counter_name}", NULL, DIMENSION_STRING("device_name"),
             DIMENSION_STRING("counter_name"));
@@ -66,8 +66,8 @@ struct sys_stats {
 };
 
 /* Runs the body with `item` at each element of a repeated message field. */
-#define MESSAGE_FOR_EACH(item, message, field)                                                                                 \
-    for (__typeof__(*(message)->field) *at_ = (message)->field, item;                                                  \
+#define MESSAGE_FOR_EACH(item, message, field)                        \
+    for (__typeof__(*(message)->field) *at_ = (message)->field, item; \
          at_ && at_ < (message)->field + (message)->n_##field && (item = *at_); at_++)
 
 static track_id add(struct sys_stats *stats, const struct track_blueprint *blueprint, const int64_t *dimensions,
@@ -104,7 +104,8 @@ static void add_memory(struct sys_stats *stats, const System__SysStats *message)
 {
     uint32_t page_size = stats->recording->page_size;
     MESSAGE_FOR_EACH (line, message, meminfo)
-        add_keyed(stats, &meminfo_track, NAME_IN(meminfo_names, line->key), (double)line->value * KIB, &unknown_meminfo);
+        add_keyed(stats, &meminfo_track, NAME_IN(meminfo_names, line->key), (double)line->value * KIB,
+                  &unknown_meminfo);
     MESSAGE_FOR_EACH (line, message, vmstat)
         add_keyed(stats, &vmstat_track, NAME_IN(vmstat_names, line->key), (double)line->value, &unknown_vmstat);
     MESSAGE_FOR_EACH (line, message, psi)
@@ -128,10 +129,14 @@ static void add_cpu_times(struct sys_stats *stats, const System__SysStats__CpuTi
         const char *key;
         uint64_t ns;
     } kinds[] = {
-        {"user_ns", times->user_ns},       {"user_nice_ns", times->user_nice_ns},
-        {"system_mode_ns", times->system_mode_ns}, {"idle_ns", times->idle_ns},
-        {"io_wait_ns", times->io_wait_ns}, {"irq_ns", times->irq_ns},
-        {"softirq_ns", times->softirq_ns}, {"steal_ns", times->steal_ns},
+        {"user_ns", times->user_ns},
+        {"user_nice_ns", times->user_nice_ns},
+        {"system_mode_ns", times->system_mode_ns},
+        {"idle_ns", times->idle_ns},
+        {"io_wait_ns", times->io_wait_ns},
+        {"irq_ns", times->irq_ns},
+        {"softirq_ns", times->softirq_ns},
+        {"steal_ns", times->steal_ns},
     };
     if (!times->has_cpu_id) {
         stats_count(stats->model->stats, &no_cpu);
@@ -204,7 +209,8 @@ static void add_disk_changes(struct sys_stats *stats, const System__SysStats__Di
 #undef CHANGE
     string_id device = text(stats, now->device_name);
     for (size_t at = 0; at < COUNT_OF(changes); at++) {
-        track_id track = add(stats, &disk_track, DIMENSIONS(device, constant(stats, changes[at].name)), changes[at].value);
+        track_id track =
+            add(stats, &disk_track, DIMENSIONS(device, constant(stats, changes[at].name)), changes[at].value);
         tracks_get(stats->model->tracks, track)->unit = constant(stats, changes[at].unit);
     }
 }

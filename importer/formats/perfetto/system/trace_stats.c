@@ -47,7 +47,8 @@ static const struct stat_kind buffer_stats[STATS_FIELD_LIMIT] = {
     [16] = INFO("traced_buf_padding_bytes_cleared"),
     [17] = INFO("traced_buf_chunks_read"),
     [18] = INFO("traced_buf_chunks_discarded"),
-    [19] = LOSS("traced_buf_trace_writer_packet_loss", "times that a program dropped packets for want of shared memory"),
+    [19] =
+        LOSS("traced_buf_trace_writer_packet_loss", "times that a program dropped packets for want of shared memory"),
     [20] = INFO("traced_buf_chunks_relocated"),
 };
 

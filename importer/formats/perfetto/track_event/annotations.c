@@ -41,8 +41,13 @@ struct scalar {
 };
 
 static const struct scalar annotation_scalars[] = {
-    {ANNOTATION_BOOL, ARG_BOOL},     {ANNOTATION_UINT, ARG_UINT},       {ANNOTATION_INT, ARG_INT}, {ANNOTATION_DOUBLE, ARG_REAL},
-    {ANNOTATION_STRING, ARG_STRING}, {ANNOTATION_POINTER, ARG_POINTER}, {0},
+    {ANNOTATION_BOOL, ARG_BOOL},
+    {ANNOTATION_UINT, ARG_UINT},
+    {ANNOTATION_INT, ARG_INT},
+    {ANNOTATION_DOUBLE, ARG_REAL},
+    {ANNOTATION_STRING, ARG_STRING},
+    {ANNOTATION_POINTER, ARG_POINTER},
+    {0},
 };
 static const struct scalar nested_scalars[] = {
     {NESTED_BOOL, ARG_BOOL}, {NESTED_INT, ARG_INT}, {NESTED_DOUBLE, ARG_REAL}, {NESTED_STRING, ARG_STRING}, {0},
@@ -121,7 +126,8 @@ static struct str plain_name(struct flattener *flattener, struct str name)
     return buffer_str(&flattener->text);
 }
 
-static bool add_scalar(struct flattener *flattener, arg_key key, const struct fields *fields, const struct scalar *scalar)
+static bool add_scalar(struct flattener *flattener, arg_key key, const struct fields *fields,
+                       const struct scalar *scalar)
 {
     while (scalar->number && !fields_has(fields, scalar->number))
         scalar++;
@@ -153,7 +159,8 @@ static bool flatten_array(struct flattener *flattener, arg_key key, const struct
     bool has_added = false;
     size_t place = flattener_array(flattener, key);
     BYTES_FOR_EACH (element, fields->message, number) {
-        if (descend(flattener, args_element(flattener->args, key, flattener->arrays.items[place].length), element, flatten)) {
+        if (descend(flattener, args_element(flattener->args, key, flattener->arrays.items[place].length), element,
+                    flatten)) {
             flattener->arrays.items[place].length++;
             has_added = true;
         }
@@ -182,8 +189,8 @@ static bool flatten_proto(struct flattener *flattener, arg_key key, const struct
 {
     struct str name = fields_bytes(fields, ANNOTATION_TYPE_NAME);
     if (!name.data) {
-        const struct interned *entry =
-            sequence_interned(flattener->state, INTERNED_ANNOTATION_TYPE_NAME, fields_uint(fields, ANNOTATION_TYPE_NAME_IID));
+        const struct interned *entry = sequence_interned(flattener->state, INTERNED_ANNOTATION_TYPE_NAME,
+                                                         fields_uint(fields, ANNOTATION_TYPE_NAME_IID));
         name = entry ? entry->text : STR("");
     }
     type_id type = types_find(flattener_types(flattener), name);
@@ -208,7 +215,8 @@ static bool flatten_value(struct flattener *flattener, arg_key key, const struct
     if (add_scalar(flattener, key, fields, annotation_scalars))
         return true;
     if (fields_has(fields, ANNOTATION_STRING_IID)) {
-        int64_t text = flattener_interned_text(flattener, INTERNED_ANNOTATION_STRING, fields_uint(fields, ANNOTATION_STRING_IID));
+        int64_t text =
+            flattener_interned_text(flattener, INTERNED_ANNOTATION_STRING, fields_uint(fields, ANNOTATION_STRING_IID));
         if (text == NONE)
             return flattener_fail(flattener);
         args_add(&flattener->list, key, ARG_STRING, text);

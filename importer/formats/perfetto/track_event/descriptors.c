@@ -87,7 +87,9 @@ static void read_counter(struct strings *strings, struct str message, struct des
 static void read_merging(struct strings *strings, const struct fields *message, struct descriptor *descriptor)
 {
     uint64_t behavior = fields_uint(message, DESCRIPTOR_MERGE_BEHAVIOR);
-    descriptor->merging = behavior == BEHAVIOR_NONE ? MERGE_NEVER : behavior == BEHAVIOR_BY_KEY ? MERGE_BY_KEY : MERGE_BY_NAME;
+    descriptor->merging = behavior == BEHAVIOR_NONE     ? MERGE_NEVER
+                          : behavior == BEHAVIOR_BY_KEY ? MERGE_BY_KEY
+                                                        : MERGE_BY_NAME;
     if (descriptor->merging != MERGE_BY_KEY)
         return;
     if (fields_has(message, DESCRIPTOR_MERGE_KEY))
@@ -143,12 +145,13 @@ static bool is_same_track(const struct descriptor *a, const struct descriptor *b
 static void reserve(struct descriptors *descriptors, const struct descriptor *new)
 {
     struct descriptor *known = descriptors_get(descriptors, descriptors_intern(descriptors, new->uuid));
-    if (!new->uuid && new->parent != DEFAULT_DESCRIPTOR) {
+    if (!new->uuid &&new->parent != DEFAULT_DESCRIPTOR) {
         stats_count(descriptors->model->stats, &stat_default_with_parent);
     } else if (!known->is_described) {
         *known = *new;
         if (new->details)
-            known->details = memcpy(arena_alloc(&descriptors->details, sizeof *new->details), new->details, sizeof *new->details);
+            known->details =
+                memcpy(arena_alloc(&descriptors->details, sizeof *new->details), new->details, sizeof *new->details);
     } else if (!is_same_track(known, new)) {
         stats_count(descriptors->model->stats, &stat_conflict);
     } else if (new->name && (!known->name || new->merging == MERGE_NEVER)) {

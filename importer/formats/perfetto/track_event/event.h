@@ -137,7 +137,8 @@ track_id event_track(struct events *events, const struct event *event, enum trac
 /* The args that are in the flattener's list already go with the slice. They return false if the track is NONE. */
 bool event_begin(struct events *events, const struct event *event, track_id track);
 bool event_end(struct events *events, const struct event *event, track_id track);
-bool event_complete(struct events *events, const struct event *event, track_id track, int64_t dur, struct thread_clocks used);
+bool event_complete(struct events *events, const struct event *event, track_id track, int64_t dur,
+                    struct thread_clocks used);
 bool event_instant(struct events *events, const struct event *event, track_id track);
 void event_slices_free(struct events *events);
 

@@ -6,7 +6,16 @@
     (FIELD_BIT(EVENT_CORRELATION_ID) | FIELD_BIT(EVENT_CORRELATION_TEXT) | FIELD_BIT(EVENT_CORRELATION_IID))
 
 /* All other fields are flattened. */
-#define NOT_ARGS (CORRELATION_FIELDS | FIELD_BIT(EVENT_TIME_DELTA) | FIELD_BIT(EVENT_THREAD_TIME_DELTA) | FIELD_BIT(EVENT_CATEGORY_IIDS) | FIELD_BIT(EVENT_LEGACY) | FIELD_BIT(EVENT_INSTRUCTIONS_DELTA) | FIELD_BIT(EVENT_TYPE) | FIELD_BIT(EVENT_NAME_IID) | FIELD_BIT(EVENT_TRACK_UUID) | FIELD_BIT(EVENT_EXTRA_VALUES) | FIELD_BIT(EVENT_TIME) | FIELD_BIT(EVENT_THREAD_TIME) | FIELD_BIT(EVENT_INSTRUCTIONS) | FIELD_BIT(EVENT_CATEGORIES) | FIELD_BIT(EVENT_NAME) | FIELD_BIT(EVENT_COUNTER_VALUE) | FIELD_BIT(EVENT_EXTRA_UUIDS) | FIELD_BIT(EVENT_OLD_FLOWS) | FIELD_BIT(EVENT_OLD_TERMINATING_FLOWS) | FIELD_BIT(EVENT_REAL_COUNTER_VALUE) | FIELD_BIT(EVENT_EXTRA_REAL_UUIDS) | FIELD_BIT(EVENT_EXTRA_REAL_VALUES) | FIELD_BIT(EVENT_FLOWS) | FIELD_BIT(EVENT_TERMINATING_FLOWS) | FIELD_BIT(EVENT_CALLSTACK) | FIELD_BIT(EVENT_CALLSTACK_IID) | FIELD_BIT(EVENT_CALLSTACK_WEIGHT))
+#define NOT_ARGS                                                                                                       \
+    (CORRELATION_FIELDS | FIELD_BIT(EVENT_TIME_DELTA) | FIELD_BIT(EVENT_THREAD_TIME_DELTA) |                           \
+     FIELD_BIT(EVENT_CATEGORY_IIDS) | FIELD_BIT(EVENT_LEGACY) | FIELD_BIT(EVENT_INSTRUCTIONS_DELTA) |                  \
+     FIELD_BIT(EVENT_TYPE) | FIELD_BIT(EVENT_NAME_IID) | FIELD_BIT(EVENT_TRACK_UUID) | FIELD_BIT(EVENT_EXTRA_VALUES) | \
+     FIELD_BIT(EVENT_TIME) | FIELD_BIT(EVENT_THREAD_TIME) | FIELD_BIT(EVENT_INSTRUCTIONS) |                            \
+     FIELD_BIT(EVENT_CATEGORIES) | FIELD_BIT(EVENT_NAME) | FIELD_BIT(EVENT_COUNTER_VALUE) |                            \
+     FIELD_BIT(EVENT_EXTRA_UUIDS) | FIELD_BIT(EVENT_OLD_FLOWS) | FIELD_BIT(EVENT_OLD_TERMINATING_FLOWS) |              \
+     FIELD_BIT(EVENT_REAL_COUNTER_VALUE) | FIELD_BIT(EVENT_EXTRA_REAL_UUIDS) | FIELD_BIT(EVENT_EXTRA_REAL_VALUES) |    \
+     FIELD_BIT(EVENT_FLOWS) | FIELD_BIT(EVENT_TERMINATING_FLOWS) | FIELD_BIT(EVENT_CALLSTACK) |                        \
+     FIELD_BIT(EVENT_CALLSTACK_IID) | FIELD_BIT(EVENT_CALLSTACK_WEIGHT))
 
 static void add_correlation(struct events *events, const struct fields *fields)
 {
@@ -56,5 +65,6 @@ void event_read_args(struct events *events, const struct event *event, bool are_
     if (!are_wanted)
         flattener->list.count = 0;
     else if (event->writer != NONE)
-        args_add_uint(&flattener->list, args_constant_key(flattener->args, "legacy_event.passthrough_utid"), (uint64_t)event->writer);
+        args_add_uint(&flattener->list, args_constant_key(flattener->args, "legacy_event.passthrough_utid"),
+                      (uint64_t)event->writer);
 }

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#define FLOW_FIELDS                                                                               \
+#define FLOW_FIELDS                                                                             \
     (FIELD_BIT(EVENT_FLOWS) | FIELD_BIT(EVENT_OLD_FLOWS) | FIELD_BIT(EVENT_TERMINATING_FLOWS) | \
      FIELD_BIT(EVENT_OLD_TERMINATING_FLOWS))
 
@@ -60,7 +60,8 @@ static void add_flows(struct flows *flows, const struct fields *fields, struct s
     for (struct values ids = flow_ids(fields, EVENT_FLOWS, EVENT_OLD_FLOWS); values_next(&ids, &flow.id);)
         if (!flows_step(flows, flow, slice, FLOW_MOVE))
             flows_begin(flows, flow.id, slice);
-    for (struct values ids = flow_ids(fields, EVENT_TERMINATING_FLOWS, EVENT_OLD_TERMINATING_FLOWS); values_next(&ids, &flow.id);)
+    for (struct values ids = flow_ids(fields, EVENT_TERMINATING_FLOWS, EVENT_OLD_TERMINATING_FLOWS);
+         values_next(&ids, &flow.id);)
         flows_step(flows, flow, slice, FLOW_CLOSE);
 }
 
@@ -74,7 +75,8 @@ static void add_stack(struct events *events, const struct event *event, struct s
                           ? profiles_interned_callstack(events->reader, event->state, event->ts, event->upid,
                                                         fields_uint(fields, EVENT_CALLSTACK_IID))
                           : profiles_inline_callstack(events->reader, fields_bytes(fields, EVENT_CALLSTACK));
-    double weight = fields_has(fields, EVENT_CALLSTACK_WEIGHT) ? double_of_bits(fields_uint(fields, EVENT_CALLSTACK_WEIGHT)) : NAN;
+    double weight =
+        fields_has(fields, EVENT_CALLSTACK_WEIGHT) ? double_of_bits(fields_uint(fields, EVENT_CALLSTACK_WEIGHT)) : NAN;
     if (callsite != NONE)
         slice_stacks_add(events->model, row, callsite, is_at_end, weight);
 }
@@ -143,7 +145,8 @@ bool event_end(struct events *events, const struct event *event, track_id track)
     return true;
 }
 
-bool event_complete(struct events *events, const struct event *event, track_id track, int64_t dur, struct thread_clocks used)
+bool event_complete(struct events *events, const struct event *event, track_id track, int64_t dur,
+                    struct thread_clocks used)
 {
     if (track == NONE)
         return false;

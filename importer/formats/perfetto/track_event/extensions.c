@@ -167,7 +167,8 @@ static void on_extension_descriptor(void *module, const struct packet *packet)
     read_set(extensions, fields_bytes(&fields, EXTENSION_SET));
     if (fields_has(&fields, EXTENSION_SET_GZIP)) {
         SCOPED_BUFFER(set);
-        struct error *error = decompress_all(CODEC_DEFLATE, fields_bytes(&fields, EXTENSION_SET_GZIP), MAX_SET_SIZE, &set);
+        struct error *error =
+            decompress_all(CODEC_DEFLATE, fields_bytes(&fields, EXTENSION_SET_GZIP), MAX_SET_SIZE, &set);
         read_set(extensions, buffer_str(&set));
         extensions->is_damaged |= error != NULL;
         error_free(error);

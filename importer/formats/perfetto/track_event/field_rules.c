@@ -28,7 +28,8 @@ static int64_t function_text(struct flattener *flattener, const struct fields *l
 
 static void add_function(struct flattener *flattener, arg_key key, int64_t text)
 {
-    args_add(&flattener->list, flattener_key(flattener, key, "function_name"), text == NONE ? ARG_NULL : ARG_STRING, text == NONE ? 0 : text);
+    args_add(&flattener->list, flattener_key(flattener, key, "function_name"), text == NONE ? ARG_NULL : ARG_STRING,
+             text == NONE ? 0 : text);
 }
 
 /* Adds all but the line, and leaves the location's fields for that. */
@@ -52,7 +53,8 @@ static void add_named_location(struct flattener *flattener, const char *name, ui
     arg_key key = args_constant_key(flattener->args, name);
     struct fields location;
     if (add_location(flattener, key, iid, &location))
-        args_add_uint(&flattener->list, flattener_key(flattener, key, "line_number"), (uint32_t)fields_uint(&location, LOCATION_LINE));
+        args_add_uint(&flattener->list, flattener_key(flattener, key, "line_number"),
+                      (uint32_t)fields_uint(&location, LOCATION_LINE));
 }
 
 static bool on_location(struct flattener *flattener, UNUSED arg_key parent, const struct field_rule *rule,
@@ -78,7 +80,8 @@ static bool on_location_in_place(struct flattener *flattener, arg_key parent, UN
     if (!add_location(flattener, parent, field->value, &location))
         return false;
     if (fields_has(&location, LOCATION_LINE))
-        args_add_int(&flattener->list, flattener_key(flattener, parent, "line_number"), (uint32_t)fields_uint(&location, LOCATION_LINE));
+        args_add_int(&flattener->list, flattener_key(flattener, parent, "line_number"),
+                     (uint32_t)fields_uint(&location, LOCATION_LINE));
     return true;
 }
 
@@ -110,7 +113,8 @@ static bool on_log_message(struct flattener *flattener, UNUSED arg_key parent, c
 
     struct str tag = STR_NULL;
     if (fields_has(&log, LOG_LOCATION)) {
-        const struct interned *location = sequence_interned(flattener->state, INTERNED_SOURCE_LOCATION, fields_uint(&log, LOG_LOCATION));
+        const struct interned *location =
+            sequence_interned(flattener->state, INTERNED_SOURCE_LOCATION, fields_uint(&log, LOG_LOCATION));
         if (!location)
             return !flattener_fail(flattener);
         tag = add_log_location(flattener, key, location);

@@ -6,7 +6,8 @@
  *     typed.c         messages of the types in types.h
  *     field_rules.c   the fields of those that mean more than their value, one of which is in mojo.c
  *
- * A function that returns a bool says whether it gave an element of an array something, without which that takes no index.
+ * A function that returns a bool says whether it gave an element of an array something, without which that takes no
+ * index.
  */
 #pragma once
 
@@ -126,4 +127,5 @@ bool field_describes_process(uint32_t number);
 
 /* mojo.c */
 
-bool mojo_method_rule(struct flattener *flattener, arg_key parent, const struct field_rule *rule, const struct wire_field *field);
+bool mojo_method_rule(struct flattener *flattener, arg_key parent, const struct field_rule *rule,
+                      const struct wire_field *field);

@@ -23,7 +23,8 @@ static const struct stat_kind stat_too_deep = {
 };
 
 #define BY_UUID DIMENSION_INT("track_uuid")
-#define BY_MERGE_KEY DIMENSION_INT("parent_track_uuid"), DIMENSION_INT("merge_key_type"), DIMENSION_STRING("merge_key_value")
+#define BY_MERGE_KEY \
+    DIMENSION_INT("parent_track_uuid"), DIMENSION_INT("merge_key_type"), DIMENSION_STRING("merge_key_value")
 
 /* By content, and then by scope. */
 static const struct track_blueprint own_tracks[][3] = {
@@ -100,7 +101,8 @@ static row_id resolve_root(struct descriptors *descriptors, const struct descrip
         pid = root->pid;
     if (root->scope == SCOPE_PROCESS) {
         row_id upid = threads_process(threads, pid);
-        return is_reused(&descriptors->described_processes, upid) ? threads_start_process(threads, NONE, pid, NONE) : upid;
+        return is_reused(&descriptors->described_processes, upid) ? threads_start_process(threads, NONE, pid, NONE)
+                                                                  : upid;
     }
     int64_t tid = outer_id(descriptors, root, root->tid);
     if (tid == NONE)
@@ -200,7 +202,8 @@ static void make_track(struct descriptors *descriptors, struct descriptor *descr
     if (is_plain && !descriptor->name)
         descriptor->name = event_name;
     if (descriptor->scope == SCOPE_PROCESS)
-        descriptor->name = translate(descriptors->translations, TRANSLATE_PROCESS_TRACK_NAME, descriptor->name, descriptor->name);
+        descriptor->name =
+            translate(descriptors->translations, TRANSLATE_PROCESS_TRACK_NAME, descriptor->name, descriptor->name);
     descriptor->has_track = true;
     descriptor->has_lanes = is_plain && descriptor->merging != MERGE_NEVER;
 
@@ -210,7 +213,8 @@ static void make_track(struct descriptors *descriptors, struct descriptor *descr
         int64_t dimensions[] = {descriptor->owner, (int64_t)descriptors_get(descriptors, descriptor->parent)->uuid,
                                 descriptor->merging,
                                 descriptor->merging == MERGE_BY_KEY ? descriptor->merge_key : descriptor->name};
-        descriptor->track = lanes_group(model->lanes, &merged_tracks[descriptor->scope], dimensions + first, LANES_NEST);
+        descriptor->track =
+            lanes_group(model->lanes, &merged_tracks[descriptor->scope], dimensions + first, LANES_NEST);
     } else if (descriptor->is_root && descriptor->scope == SCOPE_THREAD && !descriptor->is_separate) {
         descriptor->track = tracks_of_thread(model->tracks, descriptor->owner);
     } else {

@@ -20,7 +20,8 @@ static arg_key next_key(const struct json *json)
 {
     const struct container *top = &json->open[json->depth];
     const struct flattener *flattener = json->flattener;
-    return top->array == NONE ? top->member : args_element(flattener->args, top->key, flattener->arrays.items[top->array].length);
+    return top->array == NONE ? top->member
+                              : args_element(flattener->args, top->key, flattener->arrays.items[top->array].length);
 }
 
 static void count_element(struct json *json)

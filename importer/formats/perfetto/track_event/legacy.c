@@ -9,13 +9,21 @@ enum { INSTANT_GLOBAL = 1, INSTANT_PROCESS = 2 };
 enum { FLOW_IN = 1, FLOW_OUT = 2, FLOW_IN_AND_OUT = 3 };
 enum { ANNOTATION_STRING = 6 };
 
-static const struct stat_kind stat_other_phase = {"unread_legacy_events", STAT_NOTICE, "legacy track events of a phase that makes no slice, such as counters and object snapshots", false};
-static const struct stat_kind stat_flow_duplicate = {"flow_duplicate_id", STAT_ERROR, "flows begun with an id that is in use", true};
-static const struct stat_kind stat_flow_no_slice = {"flow_no_enclosing_slice", STAT_ERROR, "flow events dropped because they are in no slice", true};
-static const struct stat_kind stat_flow_no_id = {"flow_invalid_id", STAT_ERROR, "flow events dropped because they have no id", true};
-static const struct stat_kind stat_flow_no_direction = {"flow_without_direction", STAT_ERROR, "flows dropped because they have no direction", true};
-static const struct stat_kind stat_flow_step_alone = {"flow_step_without_start", STAT_INFO, "steps of flows whose start is not in the trace", true};
-static const struct stat_kind stat_flow_end_alone = {"flow_end_without_start", STAT_INFO, "ends of flows whose start is not in the trace", true};
+static const struct stat_kind stat_other_phase = {
+    "unread_legacy_events", STAT_NOTICE,
+    "legacy track events of a phase that makes no slice, such as counters and object snapshots", false};
+static const struct stat_kind stat_flow_duplicate = {"flow_duplicate_id", STAT_ERROR,
+                                                     "flows begun with an id that is in use", true};
+static const struct stat_kind stat_flow_no_slice = {"flow_no_enclosing_slice", STAT_ERROR,
+                                                    "flow events dropped because they are in no slice", true};
+static const struct stat_kind stat_flow_no_id = {"flow_invalid_id", STAT_ERROR,
+                                                 "flow events dropped because they have no id", true};
+static const struct stat_kind stat_flow_no_direction = {"flow_without_direction", STAT_ERROR,
+                                                        "flows dropped because they have no direction", true};
+static const struct stat_kind stat_flow_step_alone = {"flow_step_without_start", STAT_INFO,
+                                                      "steps of flows whose start is not in the trace", true};
+static const struct stat_kind stat_flow_end_alone = {"flow_end_without_start", STAT_INFO,
+                                                     "ends of flows whose start is not in the trace", true};
 
 static const struct track_blueprint process_async_track = {
     .type = "legacy_async_process_slice",
@@ -32,7 +40,8 @@ static const struct track_blueprint process_instant_track = {
     .holds = TRACK_SLICES,
     .dimensions = {DIMENSION_UPID},
 };
-static const struct track_blueprint global_instant_track = {.type = "legacy_chrome_global_instants", .holds = TRACK_SLICES};
+static const struct track_blueprint global_instant_track = {.type = "legacy_chrome_global_instants",
+                                                            .holds = TRACK_SLICES};
 
 /* The phases of slices that are tied together by an id, not by their thread. */
 static const struct async_phase {
@@ -84,7 +93,8 @@ static string_id async_scope(struct events *events, const struct event *event, c
     return strings_intern(events->model->strings, buffer_str(&events->text));
 }
 
-static track_id async_track(struct events *events, const struct event *event, const struct async_phase *phase, uint64_t id, bool is_local)
+static track_id async_track(struct events *events, const struct event *event, const struct async_phase *phase,
+                            uint64_t id, bool is_local)
 {
     struct model *model = events->model;
     string_id name = event->name, scope = async_scope(events, event, phase);
@@ -95,8 +105,10 @@ static track_id async_track(struct events *events, const struct event *event, co
     if (first_name == NONE)
         map_set(&events->async_names, key, first_name = name);
 
-    lane_group group = is_local ? lanes_group(model->lanes, &process_async_track, DIMENSIONS(event->upid, scope, first_name), LANES_NEST)
-                                : lanes_group(model->lanes, &global_async_track, DIMENSIONS(scope, first_name), LANES_NEST);
+    lane_group group =
+        is_local
+            ? lanes_group(model->lanes, &process_async_track, DIMENSIONS(event->upid, scope, first_name), LANES_NEST)
+            : lanes_group(model->lanes, &global_async_track, DIMENSIONS(scope, first_name), LANES_NEST);
     bool is_new;
     track_id track = take_lane(model->lanes, group, (int64_t)id, phase->lane_use, &is_new);
     if (is_new) {
@@ -128,7 +140,8 @@ static bool handle_async(struct events *events, struct event *event, const struc
     if (event->descriptor)
         event_track(events, event, phase->use);
     track_id track = async_track(events, event, phase, fields_uint(legacy, number), number == LEGACY_LOCAL_ID);
-    args_add_int(&events->flattener.list, args_constant_key(events->model->args, "legacy_trace_source_id"), fields_int(legacy, number));
+    args_add_int(&events->flattener.list, args_constant_key(events->model->args, "legacy_trace_source_id"),
+                 fields_int(legacy, number));
     if (phase->is_named_in_args)
         add_phase(events, phase->phase);
     leave_thread(event);
@@ -143,7 +156,8 @@ static bool handle_instant(struct events *events, struct event *event)
     if (scope == INSTANT_PROCESS && event->upid == NONE)
         return false;
     bool is_new;
-    track_id track = tracks_intern_new(events->model->tracks, scope == INSTANT_GLOBAL ? &global_instant_track : &process_instant_track,
+    track_id track = tracks_intern_new(events->model->tracks,
+                                       scope == INSTANT_GLOBAL ? &global_instant_track : &process_instant_track,
                                        DIMENSIONS(event->upid), &is_new);
     if (is_new)
         describe_source(events, track);
@@ -157,7 +171,8 @@ static bool handle_complete(struct events *events, const struct event *event)
     int64_t dur = nanoseconds_of(fields_int(legacy, LEGACY_DURATION));
     if (event->utid == NONE || dur < 0)
         return false;
-    struct thread_clocks used = {nanoseconds_of(fields_int(legacy, LEGACY_THREAD_DURATION)), fields_int(legacy, LEGACY_INSTRUCTIONS_DELTA)};
+    struct thread_clocks used = {nanoseconds_of(fields_int(legacy, LEGACY_THREAD_DURATION)),
+                                 fields_int(legacy, LEGACY_INSTRUCTIONS_DELTA)};
     return event_complete(events, event, event_track(events, event, USE_FIRST_LANE), dur, used);
 }
 
@@ -200,7 +215,8 @@ static bool handle_flow(struct events *events, const struct event *event, uint64
     if (track == NONE)
         return false;
     struct str key = INT_KEY(fields_int(&event->legacy, LEGACY_UNSCOPED_ID), event->category, event->name);
-    struct flow flow = {interner_add(&events->flow_names, key, NULL), direction == FLOW_OUT ? NONE : flow_args(events, event)};
+    struct flow flow = {interner_add(&events->flow_names, key, NULL),
+                        direction == FLOW_OUT ? NONE : flow_args(events, event)};
     struct slice_ref slice = slices_top(model->slices, track);
     if (direction == FLOW_IN && !fields_uint(&event->legacy, LEGACY_BINDS_TO_ENCLOSING))
         flows_end_at_next_slice(model->flows, flow, track);

@@ -1,4 +1,5 @@
-/* Chrome names the method of a mojo message by the address of a function `NAMESPACE::INTERFACE::METHOD_Sym::IPCStableHash`. */
+/* Chrome names the method of a mojo message by the address of a function
+ * `NAMESPACE::INTERFACE::METHOD_Sym::IPCStableHash`. */
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/profiles/profiles.h"
 #include "formats/perfetto/track_event/flatten.h"
@@ -39,7 +40,8 @@ static void add_names(struct flattener *flattener, arg_key parent, struct str sy
         args_add_text(flattener->args, &flattener->list, tag, interface_of(&flattener->text, symbol));
 }
 
-bool mojo_method_rule(struct flattener *flattener, arg_key parent, UNUSED const struct field_rule *rule, const struct wire_field *field)
+bool mojo_method_rule(struct flattener *flattener, arg_key parent, UNUSED const struct field_rule *rule,
+                      const struct wire_field *field)
 {
     const struct interned *entry = sequence_interned(flattener->state, INTERNED_UNSYMBOLIZED_LOCATION, field->value);
     if (!entry)

@@ -89,12 +89,14 @@ static void describe_thread(struct threads *threads, int64_t ts, struct str mess
     struct fields thread, chrome;
     fields_split(&thread, message);
     fields_split(&chrome, chrome_message);
-    row_id utid = threads_bind(threads, tid_of(&thread, fields_uint(&chrome, CHROME_THREAD_IS_SANDBOXED)), pid_of(&thread));
+    row_id utid =
+        threads_bind(threads, tid_of(&thread, fields_uint(&chrome, CHROME_THREAD_IS_SANDBOXED)), pid_of(&thread));
     struct str name = fields_bytes(&thread, THREAD_NAME);
     if (!name.size)
         name = chrome_thread_name(fields_uint(&thread, THREAD_CHROME_TYPE));
     threads_name_thread(threads, ts, utid, name, THREAD_NAME_DESCRIPTOR);
-    threads_name_thread(threads, ts, utid, chrome_thread_name(fields_uint(&chrome, CHROME_THREAD_TYPE)), THREAD_NAME_TYPE);
+    threads_name_thread(threads, ts, utid, chrome_thread_name(fields_uint(&chrome, CHROME_THREAD_TYPE)),
+                        THREAD_NAME_TYPE);
 }
 
 static void name_by_type(struct threads *threads, row_id upid, uint64_t type)
@@ -115,7 +117,8 @@ static void describe_chrome_process(struct threads *threads, row_id upid, struct
     if (host.data)
         threads_set_process_text(threads, upid, STR("chrome.host_app_package_name"), host);
     if (fields_has(&chrome, CHROME_PROCESS_CRASH_ID))
-        threads_set_process_int(threads, upid, STR("chrome.crash_trace_id"), fields_int(&chrome, CHROME_PROCESS_CRASH_ID));
+        threads_set_process_int(threads, upid, STR("chrome.crash_trace_id"),
+                                fields_int(&chrome, CHROME_PROCESS_CRASH_ID));
 }
 
 static row_id describe_process(struct reader *reader, struct str message)

@@ -3,7 +3,7 @@
 
 #include "model/stats.h"
 
-#define CLOCK_FIELDS                                                                                          \
+#define CLOCK_FIELDS                                                                                           \
     (FIELD_BIT(EVENT_THREAD_TIME_DELTA) | FIELD_BIT(EVENT_THREAD_TIME) | FIELD_BIT(EVENT_INSTRUCTIONS_DELTA) | \
      FIELD_BIT(EVENT_INSTRUCTIONS))
 
@@ -25,22 +25,33 @@ enum fault {
     EXTRA_ON_WRONG_TRACK,
 };
 
-#define FAULT(name, severity, cause) {name, severity, "track events dropped because " cause, false}
+#define FAULT(name, severity, cause)                                 \
+    {                                                                \
+        name, severity, "track events dropped because " cause, false \
+    }
 
 static const struct stat_kind faults[] = {
     [NO_SEQUENCE] = FAULT("track_event_missing_sequence_id", STAT_ERROR, "they name no sequence"),
     [NO_TIME] = FAULT("track_event_missing_timestamp", STAT_ERROR, "they have no time"),
-    [NO_REFERENCE_TIME] = FAULT("track_event_skipped_timestamp_delta_without_valid_state", STAT_NOTICE, "the time that they count from was lost"),
-    [NO_REFERENCE_THREAD_TIME] = FAULT("track_event_skipped_thread_time_delta_without_valid_state", STAT_NOTICE, "the thread time that they count from was lost"),
-    [NO_REFERENCE_INSTRUCTIONS] = FAULT("track_event_skipped_thread_instruction_delta_without_valid_state", STAT_NOTICE, "the instruction count that they count from was lost"),
+    [NO_REFERENCE_TIME] = FAULT("track_event_skipped_timestamp_delta_without_valid_state", STAT_NOTICE,
+                                "the time that they count from was lost"),
+    [NO_REFERENCE_THREAD_TIME] = FAULT("track_event_skipped_thread_time_delta_without_valid_state", STAT_NOTICE,
+                                       "the thread time that they count from was lost"),
+    [NO_REFERENCE_INSTRUCTIONS] = FAULT("track_event_skipped_thread_instruction_delta_without_valid_state", STAT_NOTICE,
+                                        "the instruction count that they count from was lost"),
     [COUNTER_WITHOUT_TRACK] = FAULT("track_event_counter_missing_track_uuid", STAT_ERROR, "a counter names no track"),
     [COUNTER_WITHOUT_VALUE] = FAULT("track_event_counter_missing_value", STAT_ERROR, "a counter has no value"),
-    [COUNTER_ON_WRONG_TRACK] = FAULT("track_event_counter_invalid_track_uuid", STAT_ERROR, "no earlier packet describes their track as a counter"),
+    [COUNTER_ON_WRONG_TRACK] = FAULT("track_event_counter_invalid_track_uuid", STAT_ERROR,
+                                     "no earlier packet describes their track as a counter"),
     [STATE_WITHOUT_TRACK] = FAULT("track_event_state_missing_track_uuid", STAT_ERROR, "a state names no track"),
-    [EXTRA_WITHOUT_TRACKS] = FAULT("track_event_extra_counter_missing_track_uuids", STAT_ERROR, "their extra counters name no tracks"),
-    [EXTRA_WITH_TOO_FEW_TRACKS] = FAULT("track_event_extra_counter_track_uuid_mismatch", STAT_ERROR, "they have more extra counters than tracks"),
-    [EXTRA_TOO_MANY] = FAULT("track_event_extra_counter_exceeds_max", STAT_ERROR, "they have more than 8 extra counters"),
-    [EXTRA_ON_WRONG_TRACK] = FAULT("track_event_extra_counter_invalid_track", STAT_ERROR, "no earlier packet describes an extra counter's track"),
+    [EXTRA_WITHOUT_TRACKS] =
+        FAULT("track_event_extra_counter_missing_track_uuids", STAT_ERROR, "their extra counters name no tracks"),
+    [EXTRA_WITH_TOO_FEW_TRACKS] =
+        FAULT("track_event_extra_counter_track_uuid_mismatch", STAT_ERROR, "they have more extra counters than tracks"),
+    [EXTRA_TOO_MANY] =
+        FAULT("track_event_extra_counter_exceeds_max", STAT_ERROR, "they have more than 8 extra counters"),
+    [EXTRA_ON_WRONG_TRACK] = FAULT("track_event_extra_counter_invalid_track", STAT_ERROR,
+                                   "no earlier packet describes an extra counter's track"),
 };
 
 /* What is worked out for one event. */
@@ -109,10 +120,12 @@ static enum fault read_clocks(struct reading *reading)
     clocks->time = fields_has(fields, EVENT_THREAD_TIME) ? nanoseconds_of(fields_int(fields, EVENT_THREAD_TIME)) : NONE;
     clocks->instructions = fields_has(fields, EVENT_INSTRUCTIONS) ? fields_int(fields, EVENT_INSTRUCTIONS) : NONE;
     if (fields_has(fields, EVENT_THREAD_TIME_DELTA) &&
-        !sequence_advance(reading->state, REFERENCE_THREAD_TIME, nanoseconds_of(fields_int(fields, EVENT_THREAD_TIME_DELTA)), &clocks->time))
+        !sequence_advance(reading->state, REFERENCE_THREAD_TIME,
+                          nanoseconds_of(fields_int(fields, EVENT_THREAD_TIME_DELTA)), &clocks->time))
         return NO_REFERENCE_THREAD_TIME;
     if (fields_has(fields, EVENT_INSTRUCTIONS_DELTA) &&
-        !sequence_advance(reading->state, REFERENCE_INSTRUCTIONS, fields_int(fields, EVENT_INSTRUCTIONS_DELTA), &clocks->instructions))
+        !sequence_advance(reading->state, REFERENCE_INSTRUCTIONS, fields_int(fields, EVENT_INSTRUCTIONS_DELTA),
+                          &clocks->instructions))
         return NO_REFERENCE_INSTRUCTIONS;
     return NO_FAULT;
 }
@@ -174,7 +187,9 @@ static enum fault read_event(struct events *events, const struct packet *packet,
 
     const struct event_defaults *defaults = defaults_of(events, packet->state);
     bool has_own_track = fields_has(fields, EVENT_TRACK_UUID);
-    reading->header.track = has_own_track ? descriptors_intern(events->descriptors, fields_uint(fields, EVENT_TRACK_UUID)) : defaults->track;
+    reading->header.track = has_own_track
+                                ? descriptors_intern(events->descriptors, fields_uint(fields, EVENT_TRACK_UUID))
+                                : defaults->track;
     if (!fault && fields_has(fields, EVENT_EXTRA_VALUES))
         fault = read_extra(reading, false, &defaults->extra);
     if (!fault && fields_has(fields, EVENT_EXTRA_REAL_VALUES))

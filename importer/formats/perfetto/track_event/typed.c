@@ -66,14 +66,16 @@ static void add_flags(struct flattener *flattener, arg_key key, const struct mem
         struct member *flag = bits & bit ? types_member(flattener->types, member->target, bit) : NULL;
         if (!flag)
             continue;
-        args_add_string(flattener->args, &flattener->list, args_element(flattener->args, key, count++), name_of(flattener, flag));
+        args_add_string(flattener->args, &flattener->list, args_element(flattener->args, key, count++),
+                        name_of(flattener, flag));
         bits &= ~(uint64_t)bit;
     }
     if (!bits)
         return;
     flattener->text.size = 0;
     buffer_printf(&flattener->text, "0x%" PRIx64, bits);
-    args_add_text(flattener->args, &flattener->list, args_element(flattener->args, key, count), buffer_str(&flattener->text));
+    args_add_text(flattener->args, &flattener->list, args_element(flattener->args, key, count),
+                  buffer_str(&flattener->text));
 }
 
 /* Beside `caller_pid` goes `caller_upid`, if that process is known. */
@@ -93,7 +95,8 @@ static void add_row_id(struct flattener *flattener, arg_key parent, const struct
     args_add_int(&flattener->list, args_child(flattener->args, parent, buffer_str(&flattener->text)), row);
 }
 
-static void add_value(struct flattener *flattener, arg_key key, const struct member *member, const struct wire_field *field)
+static void add_value(struct flattener *flattener, arg_key key, const struct member *member,
+                      const struct wire_field *field)
 {
     struct arg_list *list = &flattener->list;
     switch (member->type) {
@@ -154,8 +157,8 @@ static uint32_t next_index(struct flattener *flattener, size_t first_repetition,
     return 0;
 }
 
-static void add_member(struct flattener *flattener, arg_key parent, struct member *member, const struct wire_field *field,
-                       size_t first_repetition)
+static void add_member(struct flattener *flattener, arg_key parent, struct member *member,
+                       const struct wire_field *field, size_t first_repetition)
 {
     if (member->rule && member->rule->apply(flattener, parent, member->rule, field))
         return;

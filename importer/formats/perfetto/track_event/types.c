@@ -12,9 +12,11 @@ struct known {
 #define ENUM MESSAGE
 #define VALUE(value, text) {.name = text, .number = value},
 #define ONE(field, text, kind, of) {.name = text, .number = field, .type = FIELD_##kind, .target = of},
-#define MANY(field, text, kind, of) {.name = text, .number = field, .type = FIELD_##kind, .target = of, .is_repeated = true},
+#define MANY(field, text, kind, of) \
+    {.name = text, .number = field, .type = FIELD_##kind, .target = of, .is_repeated = true},
 #define PID(field, text) {.name = text, .number = field, .type = FIELD_INT32, .meaning = MEANS_PID},
-#define FLAGS(field, text, of) {.name = text, .number = field, .type = FIELD_INT32, .target = of, .meaning = MEANS_FLAGS},
+#define FLAGS(field, text, of) \
+    {.name = text, .number = field, .type = FIELD_INT32, .target = of, .meaning = MEANS_FLAGS},
 
 static const struct known known_types[] = {
 #include "formats/perfetto/track_event/known_types.def"
