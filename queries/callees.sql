@@ -13,8 +13,8 @@
 -- :function  The function, as a GLOB pattern. [the one with the most self weight]
 -- :limit     How many rows; -1 for all. [20]
 --
--- If empty: Record stack samples: `perf record -g`, simpleperf, Perfetto's linux.perf data source, or a pprof profile.
--- If there are samples, check :function against top_functions.
+-- If empty: The hottest function often calls nothing: take :function from `top_functions by=total`. If the trace has no
+-- stacks, record them: `perf record -g`, simpleperf, Perfetto's linux.perf data source, or a pprof profile.
 WITH
 given AS MATERIALIZED (
   SELECT

@@ -26,7 +26,10 @@ counts (item, count) AS (VALUES
 ),
 topics (topic, queries, has_data) AS (VALUES
   ('losses', 'data_loss', EXISTS (SELECT * FROM stats WHERE value > 0 AND severity IN ('data_loss', 'error'))),
-  ('samples', 'top_functions callers callees top_files folded flame_graph', EXISTS (SELECT * FROM sampled_event)),
+  ('samples', 'top_functions top_files folded flame_graph', EXISTS (SELECT * FROM sampled_event)),
+  ('samples', 'callers callees', EXISTS (
+    SELECT * FROM call_tree t CROSS JOIN _call_node caller ON caller.id = t.parent_id
+    CROSS JOIN function f ON f.id = caller.function_id WHERE f.name <> t.function)),
   ('samples', 'top_threads', EXISTS (SELECT * FROM _thread_weight WHERE utid IS NOT NULL)),
   ('samples', 'hot_lines', EXISTS (
     SELECT * FROM _frame_weight CROSS JOIN stack_profile_frame f ON f.id = frame_id

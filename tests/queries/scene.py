@@ -5,7 +5,8 @@ import perfetto_text
 RUNNABLE, SLEEPING, BLOCKED = 0, 1, 2
 RSS_FILE, RSS_ANON, SWAP, RSS_SHMEM = range(4)
 AWAKE = 4294967295
-KERNEL = "[kernel.kallsyms]"
+KERNEL = "kernel"
+MONOTONIC_COARSE, BOOTTIME = 4, 6
 PROCESS_TRACKS, COUNTER_TRACKS = 1000, 2000
 
 
@@ -95,10 +96,12 @@ class Scene:
             timebase { period: 1 tracepoint { name: "sched/sched_switch" } } } }""")
 
     def heap_dump(self, ms, index, totals):
-        """From a dictionary of each stack's bytes allocated and freed so far."""
+        """From a dictionary of each stack's bytes allocated and freed so far. A dump has a clock of its own."""
         samples = " ".join(f"""samples {{ callstack_id: {self.stack_id(stack)}
             self_allocated: {allocated} self_freed: {freed} alloc_count: {allocated // 100} free_count: {freed // 100} }}"""
                            for stack, (allocated, freed) in totals.items())
+        self.packet(ms, f"""clock_snapshot {{ clocks {{ clock_id: {MONOTONIC_COARSE} timestamp: {ms * MS} }}
+            clocks {{ clock_id: {BOOTTIME} timestamp: {ms * MS} }} }}""")
         self.packet(ms, f"""profile_packet {{
             index: {index} process_dumps {{ pid: 10 timestamp: {ms * MS} {samples} }} }}""")
 

@@ -23,10 +23,10 @@ def mixed_trace():
     return trace.bytes()
 
 
-def perf_trace():
+def perf_trace(depth=2):
     recording = perf_data.Recording()
     recording.launch(100, pid=10, name="app", path="/no/such/app")
-    recording.sample(200, pid=10, stack=[perf_data.TEXT + 8, perf_data.TEXT + 64], period=5)
+    recording.sample(200, pid=10, stack=[perf_data.TEXT + 8, perf_data.TEXT + 64][:depth], period=5)
     return recording.file()
 
 
@@ -39,10 +39,11 @@ class EveryQuery(harness.TestCase):
             self.assertEqual((shell.returncode, shell.stderr), (0, ""))
 
     def test_has_rows_just_when_the_overview_says_so(self):
-        for trace in mixed_trace(), test_profile.heap_pprof(), small_traces.slices("a"), perf_trace():
+        for trace in mixed_trace(), test_profile.heap_pprof(), small_traces.slices("a"), perf_trace(), perf_trace(1):
             db = self.load(trace)
             listed = " ".join(value for item, value in ask(db, "overview") if item.startswith("queries"))
-            self.assertEqual({query for query in QUERIES if ask(db, query)}, {"overview", *listed.split()})
+            self.assertEqual({query for query in QUERIES if ask(db, query, function="*")},
+                             {"overview", *listed.split()})
 
     def test_takes_a_blank_as_no_filter_and_text_as_a_number(self):
         db = self.load(mixed_trace())
