@@ -132,6 +132,21 @@ row_id samples_add(struct samples *samples, const struct sample *sample)
                   .priority = sample->process_priority);
 }
 
+void samples_add_branch(struct samples *samples, row_id sample, const struct sample_branch *branch)
+{
+    INSERT(samples->model->store, sample_branch, .sample_id = sample, .position = branch->position,
+           .from_frame_id = branch->from_frame, .to_frame_id = branch->to_frame, .cycles = branch->cycles,
+           .is_mispredicted = branch->is_mispredicted);
+}
+
+void samples_add_access(struct samples *samples, row_id sample, const struct sample_access *access)
+{
+    INSERT(samples->model->store, sample_memory, .sample_id = sample, .address = access->address,
+           .mapping_id = access->mapping, .file_offset = access->file_offset, .frame_id = access->variable_frame,
+           .physical_address = access->physical_address, .latency = access->latency,
+           .data_source = access->data_source);
+}
+
 void samples_add_off_cpu(struct samples *samples, int64_t ts, int64_t dur, row_id utid, row_id callsite)
 {
     struct timeline *timeline = &samples->model->timeline;

@@ -39,6 +39,20 @@ struct sample {
                      .arg_set = NONE,               \
                      __VA_ARGS__})
 
+/* One of the branches that led to a sample. What is not known is NONE. */
+struct sample_branch {
+    int64_t position; /* 0 is the latest. */
+    row_id from_frame, to_frame;
+    int64_t cycles, is_mispredicted;
+};
+
+/* The memory access that a sample caught. What is not known is NONE. */
+struct sample_access {
+    int64_t address, physical_address;
+    row_id mapping, variable_frame;
+    int64_t file_offset, latency, data_source;
+};
+
 struct samples *samples_create(struct model *model);
 void samples_finish(struct samples *samples);
 void samples_destroy(struct samples *samples);
@@ -60,6 +74,10 @@ row_id samples_new_session(struct samples *samples, struct str source, struct st
 
 /* Returns the row's id, or NONE outside the window. Registers the CPU. */
 row_id samples_add(struct samples *samples, const struct sample *sample);
+
+/* `sample` is an id from samples_add, and must not fall from call to call. */
+void samples_add_branch(struct samples *samples, row_id sample, const struct sample_branch *branch);
+void samples_add_access(struct samples *samples, row_id sample, const struct sample_access *access);
 
 /* A whole stretch off the CPU, given once its end is known. It is kept if it overlaps the window. */
 void samples_add_off_cpu(struct samples *samples, int64_t ts, int64_t dur, row_id utid, row_id callsite);

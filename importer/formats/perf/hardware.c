@@ -1,5 +1,6 @@
 #include "formats/perf/hardware.h"
 
+#include "model/samples.h"
 #include "model/stacks.h"
 
 /* A bit-field of perf_branch_entry's flags. */
@@ -15,6 +16,11 @@ static int64_t read_bits(uint64_t flags, struct bits bits, bool big_endian)
     return (int64_t)(flags >> shift & ((UINT64_C(1) << bits.width) - 1));
 }
 
+static int64_t unless_zero(uint64_t value)
+{
+    return value ? (int64_t)value : NONE;
+}
+
 void perf_write_branches(struct perf_reader *reader, const struct perf_context *context,
                          const struct perf_sample *sample, row_id row)
 {
@@ -25,13 +31,13 @@ void perf_write_branches(struct perf_reader *reader, const struct perf_context *
         uint64_t from = cursor_u64(&branches), to = cursor_u64(&branches), flags = cursor_u64(&branches);
         if (!from && !to)
             continue; /* A slot that the CPU had not filled yet. */
-        row_id from_frame = perf_frame(reader, context, PERF_RECORD_MISC_CPUMODE_UNKNOWN, from, false);
-        row_id to_frame = perf_frame(reader, context, PERF_RECORD_MISC_CPUMODE_UNKNOWN, to, false);
+        struct sample_branch branch = {.position = position};
+        branch.from_frame = perf_frame(reader, context, PERF_RECORD_MISC_CPUMODE_UNKNOWN, from, false);
+        branch.to_frame = perf_frame(reader, context, PERF_RECORD_MISC_CPUMODE_UNKNOWN, to, false);
+        branch.cycles = unless_zero((uint64_t)read_bits(flags, cycles, reader->big_endian));
         int64_t missed = read_bits(flags, mispredicted, reader->big_endian);
-        int64_t elapsed = read_bits(flags, cycles, reader->big_endian);
-        INSERT(reader->model->store, sample_branch, .sample_id = row, .position = position, .from_frame_id = from_frame,
-               .to_frame_id = to_frame, .cycles = elapsed ? elapsed : NONE,
-               .is_mispredicted = missed || read_bits(flags, predicted, reader->big_endian) ? missed : NONE);
+        branch.is_mispredicted = missed || read_bits(flags, predicted, reader->big_endian) ? missed : NONE;
+        samples_add_branch(reader->model->samples, row, &branch);
     }
 }
 
@@ -50,25 +56,23 @@ static row_id variable_frame(struct perf_reader *reader, row_id upid, struct reg
                : NONE;
 }
 
-static int64_t unless_zero(uint64_t value)
-{
-    return value ? (int64_t)value : NONE;
-}
-
 void perf_write_memory_access(struct perf_reader *reader, const struct perf_context *context,
                               const struct perf_sample *sample, row_id row)
 {
     uint64_t address = sample->address;
-    row_id mapping = NONE, offset = NONE, frame = NONE;
+    struct sample_access access = {.address = unless_zero(address),
+                                   .physical_address = unless_zero(sample->physical_address),
+                                   .mapping = NONE,
+                                   .variable_frame = NONE,
+                                   .file_offset = NONE,
+                                   .latency = unless_zero(sample->latency),
+                                   .data_source = unless_zero(sample->data_source)};
     struct region region;
     if (address &&
         perf_locate(reader, context->upid, perf_mode_of_address(reader, context->upid, address), address, &region)) {
-        mapping = region.mapping;
-        offset = (int64_t)region_offset_of(&region, address);
-        frame = variable_frame(reader, context->upid, region, address);
+        access.mapping = region.mapping;
+        access.file_offset = (int64_t)region_offset_of(&region, address);
+        access.variable_frame = variable_frame(reader, context->upid, region, address);
     }
-    INSERT(reader->model->store, sample_memory, .sample_id = row, .address = unless_zero(address),
-           .mapping_id = mapping, .file_offset = offset, .frame_id = frame,
-           .physical_address = unless_zero(sample->physical_address), .latency = unless_zero(sample->latency),
-           .data_source = unless_zero(sample->data_source));
+    samples_add_access(reader->model->samples, row, &access);
 }
