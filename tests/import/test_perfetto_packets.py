@@ -82,8 +82,11 @@ class PacketsTest(harness.TestCase):
             self.assertEqual((self.times(db), db.stat("damaged_bytes")), ([1, 2, 3, 4, 5, 6], len(junk)))
 
     def test_a_trace_that_follows_a_cut_one_is_read(self):
-        db = self.load(ticks(1, 2) + trace(instant(3, "x" * 50))[:4] + ticks(*range(10, 20)))
-        self.assertEqual(self.times(db), [1, 2, *range(10, 20)])
+        """The cut packet's length ends inside a packet of the second trace, where the rest may look sound."""
+        first, cut, second = ticks(1, 2), trace(instant(3, "x" * 50)), ticks(*range(10, 20))
+        for size in (2, 4, 5, 7, 20, 40, len(cut) - 1):
+            db = self.load(first + cut[:size] + second)
+            self.assertEqual((self.times(db), db.stat("damaged_bytes")), ([1, 2, *range(10, 20)], size))
 
     def test_kinds_that_are_not_read_are_counted_by_name(self):
         heap_graph, battery, vendor = (field(1, field(number, b"")) for number in (56, 38, 4321))

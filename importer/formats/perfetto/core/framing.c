@@ -69,6 +69,32 @@ static bool starts_packets(struct str bytes)
     return true;
 }
 
+/* The size of the whole and plausible packet that starts here, with its header; else 0. */
+static size_t plausible_size(struct str bytes)
+{
+    struct cursor cursor = wire_over(bytes);
+    if (cursor_u8(&cursor) != PACKET_TAG)
+        return 0;
+    struct str packet = cursor_bytes(&cursor, cursor_varint(&cursor));
+    return !cursor.failed && is_plausible(packet) ? cursor_offset(&cursor) : 0;
+}
+
+/*
+ * Where a trace was cut and another appended, the length of the cut packet takes in the other's start. So this looks in
+ * the first `size` bytes for a run of packets that crosses their end, and returns where it starts; else 0.
+ */
+static size_t find_appended(struct str bytes, size_t size)
+{
+    for (size_t start = 1, at; start < size; start = at + 1) {
+        at = start;
+        for (size_t step; at < size && (step = plausible_size(str_drop(bytes, at)));)
+            at += step;
+        if (at > size && starts_packets(str_drop(bytes, at)))
+            return start;
+    }
+    return 0;
+}
+
 /* Passes at least a byte, and stops where packets start again or at the end, which `*found` tells apart. */
 static struct error *find_framing(struct stream *stream, bool *found)
 {
@@ -126,6 +152,34 @@ static bool leads_to_packet(struct str bytes)
     return true;
 }
 
+/* Whether the field is a packet, and was sound enough to be read. */
+static bool read_packet(struct reader *reader, struct str bytes)
+{
+    struct cursor cursor = wire_over(bytes);
+    struct wire_field field;
+    return bytes.data[0] == PACKET_TAG && wire_next(&cursor, &field) && packets_read(reader, field.bytes);
+}
+
+/* A field of `size` bytes that is no sound packet, or that no packet follows: its length may be wrong. */
+static struct error *read_doubtful(struct reader *reader, struct stream *stream, size_t size)
+{
+    struct str bytes;
+    TRY(stream_peek(stream, size + SEARCH_WINDOW, &bytes));
+    size_t appended = find_appended(bytes, size);
+    if (appended) {
+        stats_add(reader->model->stats, &stat_damaged_bytes, (int64_t)appended);
+    } else if (!read_packet(reader, bytes)) {
+        if (!leads_to_packet(str_take(str_drop(bytes, size), SEARCH_WINDOW)))
+            return recover(reader, stream, false);
+        if (bytes.data[0] == PACKET_TAG)
+            reader_count_damage(reader);
+        else
+            stats_count(reader->model->stats, &stat_other_fields);
+    }
+    stream_advance(stream, appended ? appended : size);
+    return NULL;
+}
+
 /* Reads one field with care, wherever the stream's window ends. */
 static struct error *read_field(struct reader *reader, struct stream *stream, bool *is_done)
 {
@@ -135,38 +189,28 @@ static struct error *read_field(struct reader *reader, struct stream *stream, bo
         return NULL;
     size_t size = field_size(bytes);
     if (size)
-        TRY(stream_peek(stream, size, &bytes));
-    bool is_packet = bytes.data[0] == PACKET_TAG;
+        TRY(stream_peek(stream, size + 1, &bytes));
     if (!size || size > bytes.size)
-        return recover(reader, stream, size && is_packet);
-
-    struct cursor cursor = wire_over(bytes);
-    struct wire_field field;
-    if (!is_packet || !wire_next(&cursor, &field) || !packets_read(reader, field.bytes)) {
-        TRY(stream_peek(stream, size + SEARCH_WINDOW, &bytes));
-        if (!leads_to_packet(str_take(str_drop(bytes, size), SEARCH_WINDOW)))
-            return recover(reader, stream, false);
-        if (is_packet)
-            reader_count_damage(reader);
-        else
-            stats_count(reader->model->stats, &stat_other_fields);
-    }
+        return recover(reader, stream, size && bytes.data[0] == PACKET_TAG);
+    if ((size < bytes.size && bytes.data[size] != PACKET_TAG) || !read_packet(reader, bytes))
+        return read_doubtful(reader, stream, size);
     stream_advance(stream, size);
     return NULL;
 }
 
-/* Reads sound packets for as long as they lie wholly in the stream's window. */
+/* Reads sound packets for as long as the stream's window holds them and the tag of the next. */
 static struct error *read_window(struct reader *reader, struct stream *stream)
 {
     struct str bytes;
     TRY(stream_peek(stream, 1, &bytes));
     struct cursor cursor = wire_over(bytes);
     size_t done = 0;
-    for (int i = 0; i < CHECK_INTERVAL && cursor_u8(&cursor) == PACKET_TAG; i++) {
+    bool has_tag = cursor_u8(&cursor) == PACKET_TAG;
+    for (int i = 0; has_tag && i < CHECK_INTERVAL; i++) {
         struct str packet = cursor_bytes(&cursor, cursor_varint(&cursor));
-        if (cursor.failed || packet.size > PACKET_MAX_SIZE || !packets_read(reader, packet))
+        if (cursor_u8(&cursor) != PACKET_TAG || packet.size > PACKET_MAX_SIZE || !packets_read(reader, packet))
             break;
-        done = cursor_offset(&cursor);
+        done = cursor_offset(&cursor) - 1;
     }
     stream_advance(stream, done);
     return NULL;
