@@ -15,6 +15,13 @@ class Markers(TestCase):
                                            (3, 0, "now", 2, 7)])
         self.assertEqual(db.column("SELECT DISTINCT pid FROM thread_slice"), [5])
 
+    def test_a_translation_table_names_slices_but_not_their_tracks(self):
+        markers = [marker(ts, 7, text) for ts, text in enumerate(["B|5|a", "S|5|a|1", "N|5|a|a", "I|5|b"])]
+        db = self.load(trace(bundle(*markers) + """
+            packet { translation_table { slice_name { raw_to_deobfuscated_name { key: "a" value: "draw" } } } }"""))
+        self.assertEqual(db.rows("SELECT s.name, t.name FROM slice s JOIN track t ON t.id = track_id ORDER BY ts"),
+                         [("draw", None), ("draw", "a"), ("draw", "a"), ("b", None)])
+
     def test_a_cut_character_is_removed(self):
         self.assertEqual(self.load_markers(b"B|5|caf\xc3\xa9\xe2\x82").column("SELECT name FROM slice"), ["café"])
 

@@ -32,7 +32,7 @@ class PacketsTest(harness.TestCase):
         text = subprocess.check_output([harness.TESTDATA / "make-renderer", "--text"], text=True)
         self.assertEqual(trace(text), (harness.TESTDATA / "renderer.pftrace").read_bytes())
         db = self.load(harness.TESTDATA / "renderer.pftrace")
-        self.assertEqual(db.value("SELECT count(*) FROM thread_slice WHERE name = 'Frame' AND thread_name = 'main'"), 60)
+        self.assertEqual(db.column("SELECT thread_name FROM thread_slice WHERE name = 'Frame'"), ["main"] * 60)
         self.assertEqual(db.value("SELECT count(*) FROM flow"), 120)
 
     def test_deflate_and_zstd_packets_are_read_in_place(self):
@@ -105,7 +105,7 @@ class PacketsTest(harness.TestCase):
             packet { timestamp: 1 chrome_events { metadata { name: "os" string_value: "Linux" }
                                                   metadata { name: "cores" int_value: 8 } } }
             packet { chrome_events { metadata { name: "os" json_value: "[1]" } } }
-            packet { chrome_metadata { enabled_categories: "cc,gpu" } }'''))
+            packet { timestamp: 2 timestamp_clock_id: 3 chrome_metadata { enabled_categories: "cc,gpu" } }'''))
         self.assertEqual(
             db.rows("SELECT name, coalesce(str_value, int_value) FROM metadata WHERE name GLOB 'cr-*' ORDER BY name"),
             [("cr-2-os", "[1]"), ("cr-a-enabled_categories", "cc,gpu"), ("cr-cores", 8), ("cr-os", "Linux")])

@@ -2,6 +2,7 @@
 from ftrace_text import COUNTERS, args_of, bundle, switch
 from harness import TestCase
 from perfetto_text import trace
+from track_events import instant
 
 
 class Processes(TestCase):
@@ -87,10 +88,10 @@ class Logs(TestCase):
             packet { android_log {
                 events { timestamp: 5020 pid: 5 tid: 7 tag: "am" args { name: "n" int_value: -1 }
                          args { name: "f" float_value: 0.5 } args { name: "s" string_value: "x" } }
-                events { timestamp: 5010 pid: 5 tid: 5 tag: "app" prio: 6 message: "failed" }
+                events { timestamp: 5010 pid: 5 tid: 5 tag: "app" prio: 6 message: "failed" args { name: "e" int_value: 2 } }
                 stats { num_total: 9 } } }"""))
         self.assertEqual(db.rows("SELECT ts, tid, prio, tag, msg FROM android_logs l JOIN thread USING (utid) ORDER BY l.id"),
-                         [(110, 5, 6, "app", "failed"), (120, 7, 4, "am", ' n=-1 f=0.500000 s="x"')])
+                         [(110, 5, 6, "app", "failed e=2"), (120, 7, 4, "am", 'n=-1 f=0.500000 s="x"')])
         self.assertEqual(db.stat("android_log_num_total"), 9)
 
 
@@ -110,12 +111,28 @@ class Recording(TestCase):
                     "android_incremental_build": "7641976", "tracing_started_ns": 5, "tracing_disabled_ns": 9}
         self.assertEqual({name: found.get(name) for name in expected}, expected)
 
-    def test_triggers_are_instants_and_the_first_names_the_trace(self):
+    def test_triggers_are_instants_and_that_of_a_snapshot_names_the_trace(self):
         db = self.load(trace("""packet { timestamp: 9 clone_snapshot_trigger { trigger_name: "second" } }
             packet { timestamp: 5 trigger { trigger_name: "first" producer_name: "app" trusted_producer_uid: 3 } }"""))
         self.assertEqual(db.rows("SELECT ts, dur, name FROM slice"), [(5, 0, "first"), (9, 0, "second")])
         self.assertEqual(args_of(db, "slice"), [{"producer_name": "app", "trusted_producer_uid": 3}, {}])
+        self.assertEqual(db.value("SELECT str_value FROM metadata WHERE name = 'trace_trigger'"), "second")
+
+    def test_without_a_snapshot_the_first_trigger_names_the_trace(self):
+        db = self.load(trace("""packet { timestamp: 9 trigger { trigger_name: "second" } }
+                                packet { timestamp: 5 trigger { trigger_name: "first" } }"""))
         self.assertEqual(db.value("SELECT str_value FROM metadata WHERE name = 'trace_trigger'"), "first")
+
+    def test_chromes_trigger_is_named_by_its_hash_and_ends_a_flow(self):
+        db = self.load(trace(instant(1, "cause", "flow_ids: 4") + """
+            packet { timestamp: 2 chrome_trigger { trigger_name_hash: 10 flow_id: 4 } }
+            packet { timestamp: 3 chrome_trigger { trigger_name_hash: 11 trigger_name: "plain" flow_id: 4 } }
+            packet { translation_table { chrome_study { hash_to_name { key: 10 value: "hang" } } } }"""))
+        self.assertEqual(db.column("SELECT name FROM slice"), ["cause", "chrome_trigger", "plain"])
+        self.assertEqual(args_of(db, "slice", "ts > 1"), [
+            {"chrome_trigger.name_hash": 10, "chrome_trigger.name": "hang"},
+            {"chrome_trigger.name_hash": 11, "chrome_trigger.name": "plain"}])
+        self.assertEqual(db.rows("SELECT slice_out, slice_in FROM flow"), [(0, 1)])
 
     def test_the_services_last_stats_stay_and_losses_go_to_their_buffer(self):
         lost = "packet { trusted_packet_sequence_id: 4 previous_packet_dropped: 1 }"

@@ -4,7 +4,7 @@ import struct
 
 import harness
 from perfetto_text import encode, field, quoted, trace, varint
-from track_events import begin, clear, end, instant, packet, thread
+from track_events import begin, clear, end, instant, packet, thread, track
 
 ARGS = "SELECT key, coalesce(int_value, real_value, string_value) FROM slice JOIN args USING (arg_set_id)"
 LOCATION = r'source_locations { iid: 1 file_name: "src\\a.cc" function_name: "Run" line_number: 12 }'
@@ -109,12 +109,28 @@ class ArgsTest(harness.TestCase):
                          [(9, 6, 6, "src\\a.cc:12", "full")])
 
     def test_a_translation_table_names_hashes_and_slices(self):
-        def table(number, key, name):
-            return field(1, field(82, field(number, field(1, field(1, key) + field(2, name)))))
-        args = self.args(instant(1, "a1", "chrome_histogram_sample { name_hash: 77 }"),
-                         raw=table(1, 77, b"Load.Time") + table(4, b"a1", b"Sample"))
+        args = self.args(instant(1, "a1", "chrome_histogram_sample { name_hash: 77 }"), """
+            packet { translation_table { chrome_histogram { hash_to_name { key: 77 value: "Load.Time" } } } }
+            packet { translation_table { slice_name { raw_to_deobfuscated_name { key: "a1" value: "Sample" } } } }""")
         self.assertEqual(args, {"chrome_histogram_sample.name_hash": 77, "chrome_histogram_sample.name": "Load.Time"})
         self.assertEqual(self.db.column("SELECT name FROM slice"), ["Sample"])
+
+    def test_a_translation_table_names_the_tracks_of_processes(self):
+        db = self.load(trace(track(1, "process { pid: 5 }") + track(2, 'parent_uuid: 1 name: "a"') + track(3, 'name: "a"')
+                             + begin(1, 2, "own") + begin(2, 3, "global") + """packet { translation_table {
+                                 process_track_name { raw_to_deobfuscated_name { key: "a" value: "Loads" } } } }"""))
+        self.assertEqual(db.column("SELECT t.name FROM slice JOIN track t ON t.id = track_id ORDER BY ts"),
+                         ["Loads", "a"])
+
+    def test_the_classes_of_views_are_deobfuscated_by_the_first_package(self):
+        def mapping(package, obfuscated, original):
+            return packet(f'''deobfuscation_mapping {{ package_name: "{package}" obfuscated_classes {{
+                              obfuscated_name: "{obfuscated}" deobfuscated_name: "{original}" }} }}''')
+        views = " ".join(f'view {{ class_name: "{name}" }}' for name in "abc")
+        args = self.args(instant(1, "dump", f"android_view_dump {{ activity {{ {views} }} }}"),
+                         mapping("app", "a", "Toolbar"), mapping("other", "b", "Menu"), mapping("app", "c", "Tab"))
+        self.assertEqual([args[f"android_view_dump.activity[0].view[{at}].class_name"] for at in range(3)],
+                         ["Toolbar", "b", "Tab"])
 
     def test_a_mojo_method_is_named_by_symbols_that_come_later(self):
         interned = '''interned_data { build_ids { iid: 1 str: "id" } mapping_paths { iid: 1 str: "chrome" }

@@ -296,7 +296,8 @@ bool framing_sniff(struct str head)
     for (int i = 0; i < SNIFFED_PACKETS && cursor_left(&cursor); i++) {
         bool is_packet = cursor_u8(&cursor) == PACKET_TAG, is_known = false;
         uint64_t size = cursor_varint(&cursor);
-        struct str start = cursor_bytes(&cursor, MIN(size, cursor_left(&cursor)));
+        struct str start = str_take(str_drop(head, cursor_offset(&cursor)), size);
+        cursor_skip(&cursor, start.size);
         /* Text can pass for one packet, but hardly for two. */
         if (!is_packet || size > PACKET_MAX_SIZE || !sniff_packet(start, size, &is_known))
             return known >= 2;

@@ -137,7 +137,8 @@ static bool place_in_time(struct reader *reader, const struct sequence *sequence
         return true;
     }
     uint32_t clock = envelope->has_clock ? envelope->clock : sequence->default_clock;
-    if (!clock && (packet->kind == PAYLOAD_CHROME_EVENTS || packet->kind == PAYLOAD_CHROME_METADATA)) {
+    bool is_chromes = packet->kind == PAYLOAD_CHROME_EVENTS || packet->kind == PAYLOAD_CHROME_METADATA;
+    if (is_chromes && (!clock || clock == CLOCK_ID_MONOTONIC)) {
         /* Chrome writes these before any snapshot, on its own clock. They make no event, so they need not wait. */
         if (!reader_convert(reader, packet->state, CLOCK_ID_MONOTONIC, packet->ts, &packet->ts))
             return true;

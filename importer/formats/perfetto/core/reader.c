@@ -7,20 +7,19 @@
 #include "formats/perfetto/profiles/profiles.h"
 #include "formats/perfetto/system/system.h"
 #include "formats/perfetto/track_event/track_event.h"
+#include "formats/perfetto/translations.h"
 #include "model/metadata.h"
 #include "model/stats.h"
 
 /* Of the reader's memory, for interned data that waits for the row stage. */
 enum { BACKLOG_SHARE = 16 };
 
+static const struct module *const common_modules[] = {&translations_module, NULL};
 static const struct module *const ftrace_modules[] = {&ftrace_module, NULL};
 
 /* Lists that end with NULL. */
 static const struct module *const *const module_lists[] = {
-    system_modules,
-    ftrace_modules,
-    profile_modules,
-    track_event_modules,
+    common_modules, system_modules, ftrace_modules, profile_modules, track_event_modules,
 };
 
 static const struct stat_kind stat_damaged_packets = {

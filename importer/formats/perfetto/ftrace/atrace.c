@@ -3,6 +3,7 @@
 #include "formats/perfetto/ftrace/marker.h"
 #include "formats/perfetto/ftrace/syscalls.h"
 #include "formats/perfetto/system/shared_tracks.h"
+#include "formats/perfetto/translations.h"
 #include "model/counters.h"
 #include "model/lanes.h"
 #include "model/stats.h"
@@ -28,6 +29,12 @@ static const struct track_blueprint kill_track = {"android_lmk", TRACK_SLICES, {
 static string_id intern(struct ftrace *ftrace, struct str text)
 {
     return strings_intern(ftrace->model->strings, text);
+}
+
+static string_id slice_name(struct ftrace *ftrace, const struct marker *marker)
+{
+    string_id name = intern(ftrace, marker->name);
+    return translate(ftrace->translations, TRANSLATE_SLICE_NAME, name, name);
 }
 
 static row_id process_of(struct ftrace *ftrace, const struct marker *marker)
@@ -67,7 +74,7 @@ static void add_thread_slice(struct ftrace *ftrace, const struct event *event, c
         slices_end(model->slices, &slice);
         return;
     }
-    slice.name = intern(ftrace, marker->name);
+    slice.name = slice_name(ftrace, marker);
     if (marker->phase == MARKER_INSTANT) {
         slices_complete(model->slices, &slice, 0);
         return;
@@ -120,13 +127,13 @@ static void add_async_slice(struct ftrace *ftrace, const struct event *event, co
     if (slices_find_open(model->slices, lane, STRING_NULL, STRING_NULL).serial != NONE)
         return;
     args_add_int(&ftrace->args, ftrace_key(ftrace, "cookie"), marker->value);
-    slices_begin(model->slices, SLICE_AT(ftrace, event, .track = lane, .name = name));
+    slices_begin(model->slices, SLICE_AT(ftrace, event, .track = lane, .name = slice_name(ftrace, marker)));
 }
 
 static void add_track_slice(struct ftrace *ftrace, const struct event *event, const struct marker *marker)
 {
     struct model *model = ftrace->model;
-    struct slice_event slice = *SLICE_AT(ftrace, event, .name = intern(ftrace, marker->name));
+    struct slice_event slice = *SLICE_AT(ftrace, event, .name = slice_name(ftrace, marker));
     if (marker->phase == MARKER_TRACK_INSTANT && str_equal(marker->track, STR("DeviceStateChanged"))) {
         slice.track = tracks_intern(model->tracks, &device_track, NULL);
         slices_complete(model->slices, &slice, 0);

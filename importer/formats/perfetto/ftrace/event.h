@@ -68,6 +68,7 @@ struct ftrace {
     struct reader *reader;
     struct model *model;
     const struct recording *recording;
+    const struct translations *translations;
     bool stores_raw;
     VEC(struct ftrace_cpu *) cpus;               /* By number. */
     uint32_t channel_counts[CHANNEL_KIND_COUNT]; /* The CPUs below this have a channel of the kind. */

@@ -5,6 +5,7 @@
 #include "formats/perfetto/ftrace/buffer_stats.h"
 #include "formats/perfetto/ftrace/bundles.h"
 #include "formats/perfetto/ftrace/event.h"
+#include "formats/perfetto/translations.h"
 #include "model/metadata.h"
 
 static void *create(struct reader *reader)
@@ -13,6 +14,7 @@ static void *create(struct reader *reader)
     ftrace->reader = reader;
     ftrace->model = reader_model(reader);
     ftrace->recording = reader_module(reader, &recording_module);
+    ftrace->translations = reader_module(reader, &translations_module);
     ftrace->stores_raw = !reader_input(reader)->options->no_ftrace_raw;
     ftrace->start_ts = ftrace->complete_ts = ftrace->last_clock_reading = ftrace->suspend_cookie = NONE;
     ftrace->binder = binder_create();

@@ -3,14 +3,19 @@
  * file's path, or else to that of the first process that it was seen in.
  */
 #include "base/proto.h"
+#include "formats/perfetto/fields.h"
 #include "formats/perfetto/profiles/callstacks.h"
 #include "formats/perfetto/profiles/modules.h"
+#include "formats/perfetto/profiles/profiles.h"
 #include "formats/perfetto/profiles/profiles.pb-c.h"
 #include "formats/perfetto/system/package_list.h"
 #include "model/model.h"
 #include "model/stacks.h"
 #include "model/threads.h"
 #include "symbols/deobfuscator.h"
+
+enum { MAPPING_PACKAGE = 1, MAPPING_CLASSES = 3 };
+enum { CLASS_OBFUSCATED = 1, CLASS_ORIGINAL = 2 };
 
 #define APP_FOLDER STR("/data/app/")
 #define EXTRACTED_FROM STR(" extracted in memory from ")
@@ -23,6 +28,8 @@ struct deobfuscation {
     struct reader *reader;
     struct arena kept;
     VEC(struct str) payloads;
+    bool has_read_classes;
+    struct map classes; /* Of the first package, from one string_id to another. */
 };
 
 struct java_frame {
@@ -129,6 +136,35 @@ static void apply(struct stacks *stacks, const struct frame_index *index, const 
     deobfuscator_free(&deobfuscator);
 }
 
+static void read_classes(struct deobfuscation *deobfuscation)
+{
+    struct strings *strings = reader_model(deobfuscation->reader)->strings;
+    int64_t first_package = NONE;
+    VEC_FOR_EACH (payload, &deobfuscation->payloads) {
+        struct fields fields;
+        fields_split(&fields, *payload);
+        string_id package = strings_intern(strings, fields_bytes(&fields, MAPPING_PACKAGE));
+        if (first_package != NONE && package != first_package)
+            continue;
+        first_package = package;
+        BYTES_FOR_EACH (class, *payload, MAPPING_CLASSES) {
+            fields_split(&fields, class);
+            map_set(&deobfuscation->classes, strings_intern(strings, fields_bytes(&fields, CLASS_OBFUSCATED)),
+                    strings_intern(strings, fields_bytes(&fields, CLASS_ORIGINAL)));
+        }
+    }
+    deobfuscation->has_read_classes = true;
+}
+
+string_id profiles_original_class(struct reader *reader, string_id name)
+{
+    struct deobfuscation *deobfuscation = reader_module(reader, &deobfuscation_module);
+    if (!deobfuscation->has_read_classes)
+        read_classes(deobfuscation);
+    int64_t original = map_get(&deobfuscation->classes, name);
+    return original == NONE || original == STRING_NULL ? name : (string_id)original;
+}
+
 static void *create(struct reader *reader)
 {
     struct deobfuscation *deobfuscation = NEW(struct deobfuscation);
@@ -166,6 +202,7 @@ static void destroy(void *module)
     struct deobfuscation *deobfuscation = module;
     arena_free(&deobfuscation->kept);
     VEC_FREE(&deobfuscation->payloads);
+    map_free(&deobfuscation->classes);
     free(deobfuscation);
 }
 

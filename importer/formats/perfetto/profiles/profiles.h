@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/perfetto/reader.h"
-#include "store/table.h"
+#include "model/strings.h"
 
 /* Up to a NULL. */
 extern const struct module *const profile_modules[];
@@ -22,3 +22,6 @@ row_id profiles_mapping(struct reader *reader, struct sequence_state *state, uin
 
 /* The function that the trace's own symbols say holds an address of a mapping, or STR_NULL. */
 struct str profiles_function_at(struct reader *reader, row_id mapping, uint64_t rel_pc);
+
+/* From the row stage on: a Java class's name as the trace's first deobfuscated package has it, or else as given. */
+string_id profiles_original_class(struct reader *reader, string_id name);

@@ -25,7 +25,8 @@ struct logcat {
 /* The binary event log has these in place of text. */
 static void append_arg(struct buffer *message, const System__LogEvent__Arg *arg)
 {
-    buffer_append_char(message, ' ');
+    if (message->size)
+        buffer_append_char(message, ' ');
     buffer_append(message, proto_str(arg->name));
     buffer_append_char(message, '=');
     if (arg->has_string_value)

@@ -6,7 +6,7 @@
 
 #include "base/checked.h"
 #include "formats/perfetto/reader.h"
-#include "formats/perfetto/track_event/translations.h"
+#include "formats/perfetto/translations.h"
 #include "model/lanes.h"
 
 /* The fields of TrackDescriptor. */

@@ -301,6 +301,5 @@ static const struct module events_module = {
 };
 
 const struct module *const track_event_modules[] = {
-    &types_module, &translations_module, &chrome_metadata_module, &owners_module, &descriptors_module, &events_module,
-    NULL,
+    &types_module, &chrome_metadata_module, &owners_module, &descriptors_module, &events_module, NULL,
 };

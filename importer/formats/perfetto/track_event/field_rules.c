@@ -1,5 +1,6 @@
 /* Fields that refer to interned data or to a translation table, that are a log message, or that tell of a process. */
 #include "formats/perfetto/fields.h"
+#include "formats/perfetto/profiles/profiles.h"
 #include "formats/perfetto/track_event/flatten.h"
 #include "model/logs.h"
 #include "model/threads.h"
@@ -153,6 +154,16 @@ static bool beside_hash(struct flattener *flattener, arg_key parent, const struc
     return false;
 }
 
+static bool on_java_class(struct flattener *flattener, arg_key parent, const struct field_rule *rule,
+                          const struct wire_field *field)
+{
+    string_id name = strings_intern(flattener->model->strings, field->bytes);
+    if (name)
+        args_add_string(flattener->args, &flattener->list, flattener_key(flattener, parent, rule->name),
+                        profiles_original_class(flattener->reader, name));
+    return name;
+}
+
 static bool on_active_process(struct flattener *flattener, UNUSED arg_key parent, UNUSED const struct field_rule *rule,
                               const struct wire_field *field)
 {
@@ -190,6 +201,7 @@ static const struct field_rule rules[] = {
     {PERFETTO "TrackEvent", EVENT_PROCESS_STARTED, on_app_process, NULL, 0},
     {PERFETTO "TrackEvent", EVENT_BINDER_DIED, on_app_process, NULL, 0},
     {PERFETTO "ActiveProcesses", 1, on_active_process, NULL, 0},
+    {PERFETTO "AndroidView", 5, on_java_class, "class_name", 0},
     {PERFETTO "ChromeActiveProcesses", 1, on_active_process, NULL, 0},
     {PERFETTO "ChromeHashedPerformanceMark", 1, beside_hash, "site", TRANSLATE_MARK_SITE},
     {PERFETTO "ChromeHashedPerformanceMark", 3, beside_hash, "mark", TRANSLATE_MARK},

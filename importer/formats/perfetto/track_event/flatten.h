@@ -12,8 +12,8 @@
 #pragma once
 
 #include "base/wire.h"
-#include "formats/perfetto/track_event/translations.h"
 #include "formats/perfetto/track_event/types.h"
+#include "formats/perfetto/translations.h"
 #include "model/args.h"
 
 /* Deeper values are left out, and counted. */

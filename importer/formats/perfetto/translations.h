@@ -9,6 +9,7 @@ enum translation {
     TRANSLATE_USER_ACTION,
     TRANSLATE_MARK_SITE,
     TRANSLATE_MARK,
+    TRANSLATE_STUDY,
     TRANSLATE_SLICE_NAME, /* This and the next are keyed by string_id, and the others by hash. */
     TRANSLATE_PROCESS_TRACK_NAME,
     TRANSLATION_COUNT,

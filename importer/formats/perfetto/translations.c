@@ -1,4 +1,4 @@
-#include "formats/perfetto/track_event/translations.h"
+#include "formats/perfetto/translations.h"
 
 #include "formats/perfetto/fields.h"
 
@@ -10,6 +10,7 @@ static const struct {
 } places[TRANSLATION_COUNT] = {
     [TRANSLATE_HISTOGRAM] = {1, 1}, [TRANSLATE_USER_ACTION] = {2, 1}, [TRANSLATE_MARK_SITE] = {3, 1},
     [TRANSLATE_MARK] = {3, 2},      [TRANSLATE_SLICE_NAME] = {4, 1},  [TRANSLATE_PROCESS_TRACK_NAME] = {5, 1},
+    [TRANSLATE_STUDY] = {6, 1},
 };
 
 static void on_translation_table(void *module, const struct packet *packet)
