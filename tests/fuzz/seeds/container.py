@@ -1,4 +1,5 @@
 import gzip
+import lzma
 import tarfile
 import zipfile
 
@@ -11,6 +12,7 @@ def seeds():
     members = {"a": trace, "b.gz": gzip.compress(trace, mtime=0), "notes": b'{"traceEvents": []}'}
     yield from members.values()
     yield zstd(trace) * 2
+    yield lzma.compress(trace, preset=0) * 2
     yield tar(members)
     yield gzip.compress(tar(members, tarfile.PAX_FORMAT), mtime=0)
     yield zipped(members)
