@@ -3,12 +3,17 @@
 #include "base/cursor.h"
 
 #include <limits.h>
+#include <lzma.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #define GZIP_MAGIC STR("\x1f\x8b\x08")
+#define XZ_MAGIC STR("\3757zXZ\0")
+
+/* As much as zstd allows its window, and twice what `xz -9` needs. */
+#define XZ_MAX_MEMORY (128 * MIB)
 
 /* Added to inflate's window bits, this accepts both a gzip and a zlib header. */
 enum { ZLIB_EITHER_HEADER = 32 };
@@ -20,6 +25,7 @@ struct decompressor {
     enum codec codec;
     bool is_at_end;
     z_stream zlib;
+    lzma_stream xz;
     ZSTD_DCtx *zstd; /* It refuses a frame whose window is above 128 MiB, which bounds its memory. */
 };
 
@@ -30,6 +36,8 @@ enum codec codec_of(struct str head)
     /* pzstd starts a file with a skippable frame. */
     if (magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)
         return CODEC_ZSTD;
+    if (str_starts_with(head, XZ_MAGIC))
+        return CODEC_XZ;
     return str_starts_with(head, GZIP_MAGIC) ? CODEC_DEFLATE : CODEC_NONE;
 }
 
@@ -53,6 +61,7 @@ void decompressor_destroy(struct decompressor *decompressor)
         return;
     if (decompressor->codec == CODEC_DEFLATE)
         inflateEnd(&decompressor->zlib);
+    lzma_end(&decompressor->xz);
     ZSTD_freeDCtx(decompressor->zstd);
     free(decompressor);
 }
@@ -60,11 +69,6 @@ void decompressor_destroy(struct decompressor *decompressor)
 /* Each step advances `input` and `out->pos` as far as one call of its library goes. */
 static struct error *step_deflate(struct decompressor *decompressor, struct str *input, ZSTD_outBuffer *out)
 {
-    /* Block devices and tar pad a file with zeroes, with which neither header can start. */
-    while (decompressor->is_at_end && input->size && !*input->data)
-        *input = str_drop(*input, 1);
-    if (decompressor->is_at_end && !input->size)
-        return NULL;
     z_stream *zlib = &decompressor->zlib;
     uInt offered = (uInt)MIN(input->size, UINT_MAX), room = (uInt)MIN(out->size - out->pos, UINT_MAX);
     zlib->next_in = (const Bytef *)input->data;
@@ -86,8 +90,6 @@ static struct error *step_deflate(struct decompressor *decompressor, struct str 
 
 static struct error *step_zstd(struct decompressor *decompressor, struct str *input, ZSTD_outBuffer *out)
 {
-    if (decompressor->is_at_end && !input->size)
-        return NULL;
     ZSTD_inBuffer in = {input->data, input->size, 0};
     size_t status = ZSTD_decompressStream(decompressor->zstd, out, &in);
     *input = str_drop(*input, in.pos);
@@ -98,31 +100,56 @@ static struct error *step_zstd(struct decompressor *decompressor, struct str *in
     case ZSTD_error_memory_allocation:
         out_of_memory();
     case ZSTD_error_frameParameter_windowTooLarge:
-        return error_new("zstd data with a window above the limit of 128 MiB");
+        return error_new("zstd data with a window above the limit of 128 MiB, which 'zstd -d --long=31' unpacks");
     default:
         return error_new("damaged zstd data (%s)", ZSTD_getErrorName(status));
     }
 }
 
-static struct error *step_copy(struct str *input, ZSTD_outBuffer *out)
+static struct error *step_xz(struct decompressor *decompressor, struct str *input, ZSTD_outBuffer *out)
 {
-    size_t size = MIN(input->size, out->size - out->pos);
-    if (size)
-        memcpy((char *)out->dst + out->pos, input->data, size);
-    *input = str_drop(*input, size);
-    out->pos += size;
-    return NULL;
+    lzma_stream *xz = &decompressor->xz;
+    if (decompressor->is_at_end && lzma_stream_decoder(xz, XZ_MAX_MEMORY, 0) != LZMA_OK)
+        out_of_memory();
+    xz->next_in = (const uint8_t *)input->data;
+    xz->avail_in = input->size;
+    xz->next_out = (uint8_t *)out->dst + out->pos;
+    xz->avail_out = out->size - out->pos;
+    lzma_ret status = lzma_code(xz, LZMA_RUN);
+    *input = str_drop(*input, input->size - xz->avail_in);
+    out->pos = out->size - xz->avail_out;
+    decompressor->is_at_end = status == LZMA_STREAM_END;
+    switch (status) {
+    case LZMA_OK:
+    case LZMA_STREAM_END:
+    case LZMA_BUF_ERROR: /* It wants more input. */
+        return NULL;
+    case LZMA_MEM_ERROR:
+        out_of_memory();
+    case LZMA_MEMLIMIT_ERROR:
+        return error_new("xz data that needs more than the limit of 128 MiB, which 'xz -d' unpacks");
+    default:
+        return error_new("damaged xz data");
+    }
 }
+
+static struct error *(*const steps[])(struct decompressor *, struct str *, ZSTD_outBuffer *) = {
+    [CODEC_DEFLATE] = step_deflate,
+    [CODEC_ZSTD] = step_zstd,
+    [CODEC_XZ] = step_xz,
+};
 
 struct error *decompressor_run(struct decompressor *decompressor, struct str *input, char *into, size_t size,
                                size_t *got)
 {
     ZSTD_outBuffer out = {into, size, 0};
-    struct error *error;
+    struct error *error = NULL;
     do {
-        error = decompressor->codec == CODEC_ZSTD      ? step_zstd(decompressor, input, &out)
-                : decompressor->codec == CODEC_DEFLATE ? step_deflate(decompressor, input, &out)
-                                                       : step_copy(input, &out);
+        /* Block devices, tar and xz pad with zeroes, with which no header can start. */
+        while (decompressor->is_at_end && input->size && !*input->data)
+            *input = str_drop(*input, 1);
+        if (input->size || !decompressor->is_at_end)
+            error = steps[decompressor->codec](decompressor, input, &out);
     } while (!error && input->size && out.pos < size);
     *got = out.pos;
     return error;

@@ -1,4 +1,4 @@
-/* One interface to zlib and zstd, for compression inside a format and around it. */
+/* One interface to zlib, zstd and liblzma, for compression inside a format and around it. */
 #pragma once
 
 #include "base/error.h"
@@ -8,11 +8,13 @@ enum codec {
     CODEC_NONE,
     CODEC_DEFLATE, /* With a gzip or a zlib header. */
     CODEC_ZSTD,
+    CODEC_XZ,
 };
 
-/* The codec of a whole file that starts with these bytes, by its magic number: gzip, zstd or none. */
+/* The codec of a whole file that starts with these bytes, by its magic number: gzip, zstd, xz or none. */
 enum codec codec_of(struct str head);
 
+/* For any codec but CODEC_NONE. */
 struct decompressor *decompressor_create(enum codec codec);
 void decompressor_destroy(struct decompressor *decompressor);
 

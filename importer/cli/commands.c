@@ -5,10 +5,22 @@
 
 #include <stdarg.h>
 
+/* argp's own short form of --help is -?, which few would try. */
+static error_t parse_short_help(int key, UNUSED char *argument, struct argp_state *state)
+{
+    if (key == 'h')
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+    return ARGP_ERR_UNKNOWN;
+}
+
 void command_parse(const struct argp *argp, int argc, char **argv, void *input)
 {
+    static const struct argp_option options[] = {{.key = 'h', .flags = OPTION_HIDDEN}, {0}};
+    static const struct argp short_help = {.options = options, .parser = parse_short_help};
+    /* A parent without a parser hands `input` to its first child. */
+    const struct argp_child children[] = {{.argp = argp}, {.argp = &short_help}, {0}};
     argp_err_exit_status = EXIT_USAGE;
-    if (argp_parse(argp, argc, argv, 0, NULL, input) != 0)
+    if (argp_parse(&(struct argp){.children = children}, argc, argv, 0, NULL, input) != 0)
         out_of_memory(); /* argp ends the program itself for any other fault. */
 }
 

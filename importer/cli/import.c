@@ -1,5 +1,6 @@
 /* tr2sql [import] [OPTIONS] TRACE... OUT.db */
 #include "input/import.h"
+#include "base/monotonic.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -217,8 +218,8 @@ static const struct argp parser = {
     .parser = parse_option,
     .args_doc = "TRACE... OUT.db",
     .doc = "Turns profiler traces into one SQLite database.\n\n"
-           "A TRACE is a file, a directory of perf's, or - for standard input. It may be compressed with gzip or zstd, "
-           "or be a zip or tar of traces. Several traces are merged into one timeline."
+           "A TRACE is a file, a directory of perf's, or - for standard input. It may be compressed with gzip, zstd or "
+           "xz, or be a zip or tar of traces. Several traces are merged into one timeline."
            "\vCommands, of which 'tr2sql COMMAND --help' tells more",
     .children = children,
     .help_filter = complete_help,
@@ -252,7 +253,7 @@ static struct error *open_output(const struct arguments *arguments, struct outpu
 
 static struct error *import_into(const struct arguments *arguments, struct output *output, struct outcome *outcome)
 {
-    struct progress_bar bar = {.start = outcome_now()};
+    struct progress_bar bar = {.start = monotonic_now()};
     struct import_request request = arguments->request;
     request.database = output_path(output);
     request.database_name = arguments->out;
@@ -271,9 +272,9 @@ static struct error *import_into(const struct arguments *arguments, struct outpu
 
     if (summary_warn(outcome) && arguments->strict)
         return error_new("%s: not written, because data was lost and --strict is given", arguments->out);
-    int64_t sync_start = outcome_now();
+    int64_t sync_start = monotonic_now();
     TRY(output_sync(output));
-    int64_t end = outcome_now();
+    int64_t end = monotonic_now();
     SCOPED_BUFFER(news);
     struct stat written;
     if (!arguments->quiet && fstat(output_fd(output), &written) == 0)

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -16,6 +17,7 @@
 enum {
     SQLITE_APPLICATION_ID_OFFSET = 68,
     BUSY_TIMEOUT_MS = 5000,
+    MAX_LINKS = 40,           /* As many as Linux follows. */
     PRIMARY_CODE_MASK = 0xff, /* Of an extended result code. */
 };
 
@@ -86,11 +88,24 @@ static struct error *check_replaceable(const struct output *output)
     return matches ? NULL : error_new("it exists and is not a %s; --force replaces it", output->kind->name);
 }
 
+/* realpath alone fails on a link to a file that is still to be made. A loop of links is refused later, by stat. */
+static char *follow_links(const char *path)
+{
+    char *target = xstrdup(path), link[PATH_MAX];
+    ssize_t size;
+    for (int step = 0; step < MAX_LINKS && (size = readlink(target, link, sizeof link)) > 0; step++) {
+        AUTO_FREE char *from = target;
+        target =
+            *link == '/' ? str_dup(str_of(link, (size_t)size)) : xasprintf("%s/%.*s", dirname(from), (int)size, link);
+    }
+    return target;
+}
+
 static struct output *output_new(const char *path, const struct output_kind *kind)
 {
     struct output *output = NEW(struct output);
     output->name = xstrdup(path);
-    output->target = realpath(path, NULL) ?: xstrdup(path);
+    output->target = realpath(path, NULL) ?: follow_links(path);
     AUTO_FREE char *copy = xstrdup(output->target);
     output->folder = xstrdup(dirname(copy));
     output->kind = kind;

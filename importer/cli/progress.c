@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include "base/monotonic.h"
 #include "base/quantity.h"
 
 #include <stdio.h>
@@ -25,7 +26,7 @@ static size_t usable_columns(void)
 void progress_bar_draw(void *state, const struct import_progress *progress)
 {
     struct progress_bar *bar = state;
-    if (outcome_now() - bar->start < QUIET_NS)
+    if (monotonic_now() - bar->start < QUIET_NS)
         return;
     SCOPED_BUFFER(line);
     buffer_printf(&line, "%-10s", activities[progress->stage]);

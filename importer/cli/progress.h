@@ -4,7 +4,7 @@
 #include "input/import.h"
 
 struct progress_bar {
-    int64_t start; /* From outcome_now. */
+    int64_t start; /* From monotonic_now. */
     bool is_shown;
 };
 

@@ -27,6 +27,7 @@ struct format_input {
     struct jit_files *jit_files;
     const struct format_options *options;
     struct stream *stream;
+    const char *name;  /* As given, or as in its archive. */
     const char *path;  /* Of the file, or of the directory whose `data` file this is; NULL for a pipe or a member. */
     bool is_directory; /* As `perf record --threads` writes. */
     size_t memory;     /* What the reader may use to sort: its share of the workspace's. */

@@ -102,6 +102,14 @@ static struct error *visit_entry(struct bundle *bundle, struct archive_entry *en
     return error_wrap(visit(state, name, stream_create(source)), "%s", name);
 }
 
+static struct error *finish(struct bundle *bundle)
+{
+    /* A tar ends with blocks of zeroes. libarchive does without them, and so overlooks a cut between two members. */
+    if ((archive_format(bundle->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR && bundle->saw_end)
+        bundle->origin->is_cut = true;
+    return stream_skip(bundle->stream, UINT64_MAX); /* A checksum around the archive comes last. */
+}
+
 static struct error *visit_all(struct bundle *bundle, bundle_visitor *visit, void *state)
 {
     int status = archive_read_open(bundle->archive, bundle, NULL, supply, NULL);
@@ -111,7 +119,7 @@ static struct error *visit_all(struct bundle *bundle, bundle_visitor *visit, voi
         struct archive_entry *entry;
         status = archive_read_next_header(bundle->archive, &entry);
         if (status == ARCHIVE_EOF)
-            return stream_skip(bundle->stream, UINT64_MAX); /* A checksum around the archive comes last. */
+            return finish(bundle);
         if (count == BUNDLE_MAX_ENTRIES)
             return error_new("the archive has more than %d entries, which is the limit", BUNDLE_MAX_ENTRIES);
         TRY(status == ARCHIVE_OK || status == ARCHIVE_WARN ? visit_entry(bundle, entry, visit, state)

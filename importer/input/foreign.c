@@ -41,7 +41,6 @@ static const struct signature {
      .pattern = "^heap profile: |^--- (heapz|contention|mutex|threadz)|^goroutine profile: ",
      .matches = is_legacy_cpu_profile},
 
-    {{"compressed with xz", "pipe it in: xz -dc FILE | tr2sql - OUT.db", FOREIGN_RECORDING}, MAGIC("\3757zXZ\0")},
     {{"compressed with bzip2", "pipe it in: bzip2 -dc FILE | tr2sql - OUT.db", FOREIGN_RECORDING}, MAGIC("BZh")},
     {{"compressed with lz4", "pipe it in: lz4 -dc FILE | tr2sql - OUT.db", FOREIGN_RECORDING},
      MAGIC("\x04\x22\x4d\x18")},

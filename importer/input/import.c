@@ -1,5 +1,6 @@
 #include "input/import.h"
 
+#include "base/monotonic.h"
 #include "input/merge.h"
 #include "input/sources.h"
 #include "model/clocks.h"
@@ -55,13 +56,13 @@ static void report(struct import *import, bool in_reader)
         progress.fraction = events_fraction(import, read);
     VEC_FOR_EACH (origin, &import->sources.origins)
         progress.bytes_read += (*origin)->bytes_read;
-    import->last_report = outcome_now();
+    import->last_report = monotonic_now();
     import->request->report(import->request->report_state, &progress);
 }
 
 static bool report_is_due(const struct import *import)
 {
-    return pthread_equal(pthread_self(), import->thread) && outcome_now() - import->last_report >= REPORT_INTERVAL_NS;
+    return pthread_equal(pthread_self(), import->thread) && monotonic_now() - import->last_report >= REPORT_INTERVAL_NS;
 }
 
 static void on_read(void *import)
@@ -78,7 +79,7 @@ static void on_merge_step(void *import)
 
 static void end_stage(struct import *import)
 {
-    int64_t now = outcome_now();
+    int64_t now = monotonic_now();
     import->outcome->stage_ns[import->stage] += now - import->stage_start;
     import->stage_start = now;
 }
@@ -105,6 +106,17 @@ static struct error *open_sources(struct import *import)
     for (size_t i = 0; i < request->path_count; i++)
         TRY(sources_add(&import->sources, request->paths[i]));
     return request->bytes.data ? sources_add_stream(&import->sources, "trace", stream_over(request->bytes)) : NULL;
+}
+
+static struct error *check_window(const struct import *import)
+{
+    const struct window *window = &import->request->window;
+    if (window->from == WINDOW_ALL.from && window->to == WINDOW_ALL.to)
+        return NULL;
+    VEC_FOR_EACH (source, &import->sources.traces)
+        if (!source->format->has_no_times)
+            return NULL;
+    return error_new("%s: it has no times, so --from and --to cannot cut it", import->sources.traces.items->name);
 }
 
 static struct error *open_model(struct import *import)
@@ -147,6 +159,7 @@ static void prepare_readers(struct import *import)
             .jit_files = import->jit_files,
             .options = &import->request->format_options,
             .stream = source->stream,
+            .name = source->name,
             .path = source->path,
             .is_directory = source->is_directory,
             .memory = import->request->workspace.memory / 2 / import->count,
@@ -297,6 +310,7 @@ static struct error *run_stages(struct import *import)
     const struct import_request *request = import->request;
     TRY(symbol_options_check(&request->symbol_options));
     TRY(open_sources(import));
+    TRY(check_window(import));
     TRY(open_model(import));
     TRY(open_side_files(import));
     TRY(read_traces(import));
@@ -340,7 +354,7 @@ static void release(struct import *import)
 struct error *import_run(const struct import_request *request, struct outcome *outcome)
 {
     struct import import = {.request = request, .outcome = outcome, .thread = pthread_self()};
-    import.stage_start = import.last_report = outcome_now();
+    import.stage_start = import.last_report = monotonic_now();
     struct error *error = run_stages(&import);
     /* A reader that stops because the store has failed would put the blame on its input. */
     if (error && import.store && import.stage < STAGE_INDEXES)

@@ -1,19 +1,11 @@
 #include "input/merge.h"
 
 #include "base/checked.h"
+#include "base/monotonic.h"
 #include "model/clocks.h"
-
-#include <time.h>
 
 /* With a tick to call, one turn of a reader should take about this long. */
 #define TURN_NS 20000000
-
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
 
 static struct error *run_until(struct merge_input *input, int64_t until, int64_t *next_ts)
 {
@@ -66,10 +58,10 @@ struct error *merge_run(struct merge_input *inputs, size_t count, void (*tick)(v
             TRY(run_until(&inputs[turn], until, &next_ts[turn]));
             continue;
         }
-        int64_t started = now(), tick_ts = saturating_add(next_ts[turn], stride);
+        int64_t started = monotonic_now(), tick_ts = saturating_add(next_ts[turn], stride);
         TRY(run_until(&inputs[turn], MIN(until, tick_ts), &next_ts[turn]));
         if (tick_ts <= until)
-            stride = now() - started < TURN_NS ? saturating_add(stride, stride) : stride / 4 + 1;
+            stride = monotonic_now() - started < TURN_NS ? saturating_add(stride, stride) : stride / 4 + 1;
         tick(state);
     }
     write_snapshots(inputs, count);

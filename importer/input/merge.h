@@ -9,8 +9,7 @@ struct merge_input {
     struct format_input *input; /* Its time_map is filled here, and is the caller's to free with VEC_FREE(&...steps). */
     void *reader;
     row_id trace_file;
-    int64_t
-        clock_offset; /* From --clock-offset: added to the input's times, which are then on the timeline. Or NONE. */
+    int64_t clock_offset; /* From --clock-offset: what puts the input's times on the timeline. Or NONE. */
 };
 
 /* Fills each input's time map. Fails, naming the cure, if an input's clock cannot be related to the timeline's. */

@@ -4,6 +4,7 @@
  */
 #include "base/checked.h"
 #include "input/merge.h"
+#include "input/sources.h"
 #include "model/clocks.h"
 #include "model/stats.h"
 
@@ -134,8 +135,9 @@ static struct error *relate(struct merge_input *input, const struct merge_input 
         return NULL;
     }
     bool is_perf = route.from == CLOCK_ID_PERF || route.to == CLOCK_ID_PERF;
+    const char *word = strcmp(input->name, STANDARD_INPUT_NAME) == 0 ? "-" : input->name;
     return error_new("%s: nothing relates its clock to that of %s; %sgive --clock-offset %s=NS", input->name,
-                     base->name, is_perf ? "record with `perf record -k mono`, or " : "", input->name);
+                     base->name, is_perf ? "record with `perf record -k mono`, or " : "", word);
 }
 
 struct error *merge_relate_clocks(struct merge_input *inputs, size_t count)

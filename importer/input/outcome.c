@@ -4,8 +4,6 @@
 #include "model/stacks.h"
 #include "model/threads.h"
 
-#include <time.h>
-
 const char *const import_stage_names[STAGE_COUNT] = {
     [STAGE_OPEN] = "open",       [STAGE_READ] = "read",           [STAGE_EVENTS] = "events",
     [STAGE_SYMBOLS] = "symbols", [STAGE_SUMMARIES] = "summaries", [STAGE_INDEXES] = "indexes",
@@ -74,11 +72,4 @@ void outcome_free(struct outcome *outcome)
     VEC_FREE(&outcome->stats);
     VEC_FREE(&outcome->unnamed_files);
     arena_free(&outcome->text);
-}
-
-int64_t outcome_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }

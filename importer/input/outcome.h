@@ -38,6 +38,3 @@ static inline bool stat_is_loss(const struct stat_total *stat)
 }
 
 void outcome_free(struct outcome *outcome);
-
-/* The monotonic clock, in nanoseconds. */
-int64_t outcome_now(void);

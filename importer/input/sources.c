@@ -82,6 +82,8 @@ static struct error *examine_trace(struct candidate *candidate, struct str head)
 {
     struct source *source = &candidate->source;
     source->format = candidate->sources->format;
+    if (!head.size && !candidate->is_member && (source->origin->is_cut || source->origin->damage))
+        return error_new("nothing could be unpacked");
     bool is_trace = false;
     struct error *refusal = source->format && head.size ? NULL : detect_format(head, &source->format, &is_trace);
     if (!refusal)

@@ -1,16 +1,15 @@
 #include "symbols/elf_file.h"
 
+#include "base/decompress.h"
 #include "symbols/locator.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
-#include <lzma.h>
 #include <unistd.h>
 
 enum {
     MAX_BUILD_ID_BYTES = 64,
     MAX_MINI_DEBUG_INFO_BYTES = 256 * MIB,
-    XZ_CHUNK_BYTES = 64 * KIB,
 };
 
 static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
@@ -245,22 +244,13 @@ static void add_symbols_of_type(const struct elf_file *file, GElf_Word type, str
 
 static struct elf_file *unpack_mini_debug_info(struct str packed)
 {
-    lzma_stream xz = LZMA_STREAM_INIT;
-    if (!packed.size || lzma_stream_decoder(&xz, MAX_MINI_DEBUG_INFO_BYTES, 0) != LZMA_OK)
+    if (!packed.size)
         return NULL;
-    xz.next_in = (const uint8_t *)packed.data;
-    xz.avail_in = packed.size;
-
     SCOPED_BUFFER(image);
-    lzma_ret result = LZMA_OK;
-    while (result == LZMA_OK && image.size < MAX_MINI_DEBUG_INFO_BYTES) {
-        xz.next_out = (uint8_t *)buffer_extend(&image, XZ_CHUNK_BYTES);
-        xz.avail_out = XZ_CHUNK_BYTES;
-        result = lzma_code(&xz, LZMA_FINISH);
-        image.size -= xz.avail_out;
-    }
-    lzma_end(&xz);
-    return result == LZMA_STREAM_END ? elf_file_from_memory(buffer_str(&image)) : NULL;
+    struct error *damage = decompress_all(CODEC_XZ, packed, MAX_MINI_DEBUG_INFO_BYTES, &image);
+    struct elf_file *file = damage ? NULL : elf_file_from_memory(buffer_str(&image));
+    error_free(damage);
+    return file;
 }
 
 void elf_file_add_symbols(struct elf_file *file, struct symbol_table *table)

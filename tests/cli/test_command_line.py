@@ -18,6 +18,7 @@ class Usage(TestCase):
         for command in COMMANDS:
             self.assertRegex(listed, f"\n  {command} +[A-Z]")
             self.assertIn(f"Usage: tr2sql {command} ", self.tr2sql(command, "--help").stdout)
+            self.assertEqual(self.tr2sql(command, "-h").stdout, self.tr2sql(command, "--help").stdout)
 
     def test_the_manual_has_every_option(self):
         manual = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))

@@ -8,6 +8,7 @@ import subprocess
 import tarfile
 import threading
 import zipfile
+import zlib
 
 from archives import tar, zipped, zstd
 from harness import TestCase
@@ -19,6 +20,7 @@ NAMES = noisy_names(3000)
 TRACE = slices(*NAMES)
 SLICES = "SELECT name FROM slice ORDER BY ts"
 FOR_TESTING = 900  # A field of TracePacket that means nothing.
+XZ_BLOCK_HEADER, XZ_DICTIONARY, XZ_ONE_GIB = slice(12, 20), 16, 36  # Where the size is, and a code for it.
 
 
 class Wrappings(TestCase):
@@ -30,6 +32,9 @@ class Wrappings(TestCase):
             "gzip and padding": gzip.compress(TRACE) + bytes(700),
             "zstd": zstd(TRACE),
             "zstd frames": struct.pack("<II", 0x184d2a50, 2) + b"hi" + zstd(TRACE[:middle]) + zstd(TRACE[middle:]),
+            "zstd and padding": zstd(TRACE) + bytes(700),
+            "xz streams": lzma.compress(TRACE[:middle]) + bytes(8) + lzma.compress(TRACE[middle:]),
+            "tar.xz": lzma.compress(tar({"t": TRACE})),
             "zstd in gzip": gzip.compress(zstd(TRACE)),
             "tar": tar({"t": TRACE}),
             "tar.gz": gzip.compress(tar({"é/" + "t" * 200: TRACE}, tarfile.PAX_FORMAT)),
@@ -79,6 +84,10 @@ class Wrappings(TestCase):
         self.assertEqual((db.value("SELECT count(*) FROM sample"), db.stat("archive_file_skipped")), (5, 1))
         self.assertNotIn("warning", db.stderr)
 
+    def test_a_perf_map_in_an_archive_is_for_the_process_that_it_is_named_after(self):
+        db = self.load(tar({"tmp/perf-42.map": b"1000 20 hot\n"}))
+        self.assertEqual(db.rows("SELECT pid, jit_code.name FROM jit_code JOIN process USING (upid)"), [(42, "hot")])
+
     def test_a_recording_that_is_skipped_in_an_archive_is_a_loss(self):
         db = self.load(tar({"a.json": b'{"traceEvents": []}', "perf.data/data.0": bytes(range(99)), "t": TRACE}))
         self.assertEqual(db.stat("archive_trace_skipped"), 2)
@@ -88,7 +97,7 @@ class Wrappings(TestCase):
 class Damage(TestCase):
     def test_a_cut_keeps_what_came_before(self):
         for name, content in {"gzip": gzip.compress(TRACE), "zstd": zstd(TRACE[:50000]) + zstd(TRACE[50000:]),
-                              "tar": tar({"t": TRACE}), "zip": zipped({"t": TRACE})}.items():
+                              "xz": lzma.compress(TRACE), "tar": tar({"t": TRACE}), "zip": zipped({"t": TRACE})}.items():
             with self.subTest(name=name):
                 db = self.load(content[:len(content) * 9 // 10])
                 kept = db.column(SLICES)
@@ -96,10 +105,16 @@ class Damage(TestCase):
                 self.assertEqual((kept, db.stat("trace_truncated")), (NAMES[:len(kept)], 1))
                 self.assertIn("warning", db.stderr)
 
+    def test_a_tar_that_is_cut_between_members_is_told(self):
+        whole = tar({"first": slices("a"), "second": slices("b", start=2000)})
+        db = self.load(whole[:whole.index(b"second")])
+        self.assertEqual((db.column(SLICES), db.stat("trace_truncated")), (["a"], 1))
+
     def test_a_wrong_checksum_is_told(self):
         plain = zipped({"t": TRACE}, zipfile.ZIP_STORED)
         for name, content in {"gzip": gzip.compress(TRACE)[:-8] + bytes(8),
                               "zstd": zstd(TRACE, "--check")[:-4] + bytes(4),
+                              "xz": lzma.compress(TRACE)[:-8] + bytes(8),
                               "tar.gz": gzip.compress(tar({"t": TRACE}))[:-8] + bytes(8),
                               "zip": plain.replace(NAMES[9].encode(), NAMES[8].encode())}.items():
             with self.subTest(name=name):
@@ -117,7 +132,7 @@ class Refusals(TestCase):
         self.assert_refused("missing", "No such file")
         self.assert_refused(self.write(b""), "it is empty")
         self.assert_refused(self.write(gzip.compress(b"")), "it is empty")
-        self.assert_refused(self.write(gzip.compress(TRACE)[:12]), "cut short")
+        self.assert_refused(self.write(gzip.compress(TRACE)[:12]), "cut short: nothing could be unpacked")
         self.assert_refused(self.write(bytes(range(7, 200))), "not a trace")
         self.assert_refused(self.write("hello\n"), "it is text")
         self.assert_refused(self.write(zipped({})), "holds no files")
@@ -138,7 +153,6 @@ class Refusals(TestCase):
             (struct.pack("<8Q", 0, 3, 0, 10000, 0, 1, 1, 0x4000), "legacy pprof"),
             (struct.pack(">8I", 0, 3, 1, 10000, 0, 1, 1, 0x4000), "legacy pprof"),
             (self.load(TRACE).path.read_bytes(), "SQLite database.*tr2sql query"),
-            (lzma.compress(TRACE), "xz -dc"),
             (bz2.compress(TRACE), "bzip2 -dc"),
             (gzip.compress(b'{"traceEvents":[]}'), "Chrome JSON"),
         ]:
@@ -156,6 +170,13 @@ class Refusals(TestCase):
             content = gzip.compress(content)
         self.assertEqual(self.load(content).column(SLICES), NAMES)
         self.assert_refused(self.write(zipped({"t": content})), "more than 4 layers")
+
+    def test_the_memory_of_a_decompressor_is_limited(self):
+        self.assert_refused(self.write(zstd(TRACE, "--long=31")), "limit of 128 MiB.*zstd -d --long=31")
+        packed = bytearray(lzma.compress(TRACE))
+        packed[XZ_DICTIONARY] = XZ_ONE_GIB
+        packed[XZ_BLOCK_HEADER.stop:XZ_BLOCK_HEADER.stop + 4] = struct.pack("<I", zlib.crc32(packed[XZ_BLOCK_HEADER]))
+        self.assert_refused(self.write(packed), "limit of 128 MiB.*xz -d")
 
     def test_expansion_is_limited(self):
         padding = packet(field(FOR_TESTING, bytes(1 << 14)))

@@ -1,4 +1,5 @@
 """No mistake destroys a file, and nobody sees half a database."""
+import fcntl
 import os
 import shutil
 import sqlite3
@@ -81,6 +82,15 @@ class Output(TestCase):
         self.tr2sql(self.new, "link")
         self.assertEqual((self.names(), os.readlink(self.folder / "link")), (["new"], "out.db"))
 
+    def test_a_link_may_name_a_file_that_is_still_to_be_made(self):
+        (self.folder / "links").mkdir()
+        os.symlink("../out.db", self.folder / "links/second")
+        os.symlink(self.folder / "links/second", self.folder / "first")
+        self.tr2sql(self.new, "first")
+        self.assertEqual(self.names(), ["new"])
+        os.symlink("loop", self.folder / "loop")
+        self.assertIn("symbolic links", self.tr2sql(self.new, "loop", status=1).stderr)
+
     def test_the_longest_name_can_be_written(self):
         self.tr2sql(self.new, "x" * 255)
         self.assertEqual(self.files(), ["x" * 255])
@@ -146,6 +156,13 @@ class Output(TestCase):
         shutil.copy(self.old, self.out)
         slow.communicate(slices("slow"))
         self.assertEqual((slow.returncode, self.out.read_bytes(), self.files()), (1, slices("old"), ["out.db"]))
+
+    def test_the_writers_of_one_output_are_limited(self):
+        for slot in range(64):
+            held = self.write(b"", f".out.db.tr2sql-{slot}").open()
+            self.addCleanup(held.close)
+            fcntl.flock(held, fcntl.LOCK_EX)
+        self.assertIn("64 other programs", self.tr2sql(self.new, self.out, status=1).stderr)
 
     def test_the_next_import_removes_all_that_killed_ones_left(self):
         for process in [self.start_waiting_import() for _ in range(3)]:

@@ -2,6 +2,7 @@
 import concurrent.futures
 import gzip
 import itertools
+import lzma
 import os
 import random
 import subprocess
@@ -125,6 +126,7 @@ class Cuts(TestCase):
     def test_compression(self):
         self.check_keeps_the_start(gzip.compress(slices("a", "b")), 2)
         self.check(zstd(slices("a", "b")))
+        self.check_keeps_the_start(lzma.compress(slices("a", "b")), 2)
 
     def test_archives(self):
         trace = slices("a", "b")

@@ -42,6 +42,12 @@ class Cut(harness.TestCase):
     def test_samples(self):
         self.assert_window_agrees(workloads.stack_samples(1000), SAMPLES)
 
+    def test_a_profile_without_times_cannot_be_cut(self):
+        profile = self.write(small_traces.ark_samples(2))
+        self.assertIn("it has no times", self.tr2sql("--to", "1s", profile, "out.db", status=1).stderr)
+        db = self.load("--to", "7ns", profile, small_traces.slices("a", "b"))
+        self.assertEqual((db.value("SELECT count(*) FROM sample"), db.column("SELECT name FROM slice")), (2, ["a"]))
+
     def test_a_window_after_the_end_is_warned_of(self):
         db = self.load("--from", "1s", small_traces.slices("a", "b"))
         self.assertEqual(db.value("SELECT count(*) FROM slice"), 0)

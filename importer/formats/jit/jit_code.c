@@ -11,7 +11,7 @@ static bool sniff(struct str head)
 static struct error *open_file(const struct format_input *input, void **reader)
 {
     *reader = input->jit_files;
-    return jit_files_lend(input->jit_files, input->path ? input->path : "-", input->stream);
+    return jit_files_lend(input->jit_files, input->name, input->stream);
 }
 
 /* The file is read when its process turns up. */

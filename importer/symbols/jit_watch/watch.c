@@ -1,11 +1,10 @@
 #include "symbols/jit_watch/watch.h"
 
+#include "base/monotonic.h"
 #include "symbols/dex.h"
 #include "symbols/elf_file.h"
 #include "symbols/jit_watch/dump_writer.h"
 #include "symbols/jit_watch/process.h"
-
-#include <time.h>
 
 enum {
     NS_PER_SECOND = 1000000000,
@@ -38,13 +37,6 @@ struct visit {
     uint64_t dex_address;
     struct dump_load load;
 };
-
-static uint64_t monotonic_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 /* An entry with no time gets the earliest that it can have, so that no sample in its code comes before it. */
 static uint64_t time_of(const struct visit *visit, const struct jit_object *object)
@@ -125,7 +117,7 @@ static bool read_lists(struct jit_watch *watch, struct runtime *runtime)
 static void poll_runtime(struct jit_watch *watch, struct runtime *runtime)
 {
     for (int attempt = 0; attempt < ATTEMPTS_PER_POLL; attempt++) {
-        uint64_t started = monotonic_now();
+        uint64_t started = (uint64_t)monotonic_now();
         if (read_lists(watch, runtime)) {
             runtime->unread_since = started;
             return;
@@ -209,7 +201,7 @@ struct error *jit_watch_poll(struct jit_watch *watch, bool *is_alive)
     TRY(process_probe(&watch->process, is_alive));
     if (!*is_alive)
         return NULL;
-    uint64_t now = monotonic_now();
+    uint64_t now = (uint64_t)monotonic_now();
     if (watch->needs_scan || now - watch->scanned_at >= RESCAN_NS)
         scan(watch, now);
     watch->totals.is_behind = false;
