@@ -17,10 +17,8 @@ struct digest_bucket {
 
 static struct digest_bucket *new_buckets(size_t count)
 {
-    struct digest_bucket *buckets = aligned_alloc(CACHE_LINE, count * sizeof *buckets);
-    if (!buckets)
-        out_of_memory();
-    return memset(buckets, 0, count * sizeof *buckets);
+    size_t size = count * sizeof(struct digest_bucket);
+    return memset(xaligned_alloc(CACHE_LINE, size), 0, size);
 }
 
 void digest_cache_init(struct digest_cache *cache, size_t memory)

@@ -1,7 +1,12 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_PAGE_SIZE (2 * MIB)
 
 enum { FIRST_CAPACITY = 4 };
 
@@ -18,19 +23,37 @@ static void *checked(void *block)
     return block;
 }
 
+/*
+ * Large blocks are hash tables and sort buffers, where misses of the TLB cost most. The advice covers whole pages, so
+ * that it does not split the block's mapping, which realloc could then not move.
+ */
+static void *with_huge_pages(void *block, size_t size)
+{
+    if (UNLIKELY(size >= HUGE_PAGE_SIZE)) {
+        size_t before = (uintptr_t)block % (size_t)getpagesize();
+        madvise((char *)block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
+    }
+    return block;
+}
+
 void *xmalloc(size_t size)
 {
-    return checked(malloc(size ? size : 1));
+    return with_huge_pages(checked(malloc(size ? size : 1)), size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return with_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-    return checked(reallocarray(old, count ? count : 1, size ? size : 1));
+    return with_huge_pages(checked(reallocarray(old, count ? count : 1, size ? size : 1)), count * size);
+}
+
+void *xaligned_alloc(size_t alignment, size_t size)
+{
+    return with_huge_pages(checked(aligned_alloc(alignment, size)), size);
 }
 
 char *xstrdup(const char *text)
