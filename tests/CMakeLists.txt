@@ -19,7 +19,7 @@ file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 foreach(module ${modules})
   get_filename_component(folder ${module} DIRECTORY)
   get_filename_component(name ${module} NAME_WE)
-  add_test(NAME ${folder}/${name} COMMAND Python3::Interpreter -B -m unittest ${name}
+  add_test(NAME ${folder}/${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set_tests_properties(${folder}/${name} PROPERTIES
                        ENVIRONMENT "TR2SQL=$<TARGET_FILE:tr2sql>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")

@@ -4,9 +4,9 @@ import http.client
 import json
 import os
 import re
-import shutil
 import subprocess
-import unittest
+
+import optional
 
 ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -16,8 +16,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 
 class Browser:
     def __init__(self):
-        if not shutil.which("chromedriver"):
-            raise unittest.SkipTest("needs chromium and chromedriver")
+        optional.need("chromedriver")
         self.driver = subprocess.Popen(["chromedriver", "--port=0"], stdout=subprocess.PIPE, text=True)
         self.session = "/session"
         try:

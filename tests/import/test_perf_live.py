@@ -2,9 +2,9 @@
 import collections
 import os
 import re
-import shutil
 import subprocess
 
+import optional
 from harness import TESTDATA, TIMEOUT
 from perf_checks import PerfTest
 
@@ -19,8 +19,7 @@ class Live(PerfTest):
 
     def record(self, *options, output="perf.data"):
         """Skips the test if this machine cannot, and returns what perf wrote to standard output."""
-        if not shutil.which("perf"):
-            self.skipTest("perf is not installed")
+        optional.need("perf")
         self.run_tool("cc", "-O0", TESTDATA / "perf/primes.c", "-o", "primes", check=True)
         run = self.run_tool("perf", "record", "-N", "--no-bpf-event", *options, "-o", output, "./primes")
         if run.returncode:

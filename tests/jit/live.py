@@ -1,20 +1,12 @@
 """What the tests of running programs share."""
 import pathlib
-import shutil
 import subprocess
 import time
-import unittest
 
 import harness
 
 PROGRAMS = pathlib.Path(__file__).resolve().parent / "programs"
 PATIENCE = 60
-
-
-def need(*tools):
-    for tool in tools:
-        if not shutil.which(tool):
-            raise unittest.SkipTest(f"{tool} is not installed")
 
 
 class TestCase(harness.TestCase):

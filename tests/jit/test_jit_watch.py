@@ -1,14 +1,13 @@
 """jit-watch on a program of our own that plays ART."""
 import os
 import pathlib
-import platform
 import signal
 import subprocess
 import tempfile
-import unittest
 
 import harness
 import live
+import optional
 from jit_files import dex_file, elf_object
 
 CART = harness.TESTDATA / "dex/cart.dex"
@@ -22,14 +21,12 @@ class Player:
 
     @classmethod
     def setUpClass(cls):
-        live.need("gcc")
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         # The name suggests the other width, which must not matter.
         cls.program = f"{folder.name}/art{96 - cls.BITS}"
         width = ["-m32"] if cls.BITS == 32 else []
-        if width and platform.machine() != "x86_64":
-            raise unittest.SkipTest("32-bit programs are built only on x86-64")
+        optional.need_for(["gcc", *width])
         subprocess.run(["gcc", *width, f"-DFLAVOR={cls.FLAVOR}", "-pthread", "-fno-toplevel-reorder",
                         live.PROGRAMS / "art.c", "-o", cls.program], check=True)
 
@@ -118,7 +115,7 @@ class Seqlocks(Player):
 
 class Android2(Seqlocks, live.TestCase):
     def test_the_descriptors_are_megabytes_apart(self):
-        live.need("nm")
+        optional.need("nm")
         lines = subprocess.run(["nm", self.program], capture_output=True, text=True).stdout.splitlines()
         low, high = sorted(int(line.split()[0], 16) for line in lines if line.endswith("_debug_descriptor"))
         self.assertGreater(high - low, 4 << 20)
@@ -170,7 +167,7 @@ class Android2(Seqlocks, live.TestCase):
     def test_without_permission_it_says_which_is_needed(self):
         self.tell("hide")
         without_right = ["setpriv", "--bounding-set", "-sys_ptrace"] if os.geteuid() == 0 else []
-        live.need(*without_right[:1])
+        optional.need(*without_right[:1])
         watcher = self.spawn(*without_right, harness.TR2SQL, "jit-watch", self.art.pid, "out.dump")
         self.assertEqual(watcher.wait(live.PATIENCE), 1)
         self.assertRegex(watcher.stderr.read().decode(), "CAP_SYS_PTRACE.*ptrace_scope")

@@ -4,6 +4,7 @@ import struct
 import subprocess
 
 import live
+import optional
 
 RECORD = ["perf", "record", "-e", "cpu-clock:u", "-F", "1000", "-N", "-B", "--no-bpf-event", "-o", "perf.data"]
 HOTTEST_LEAF = """
@@ -15,14 +16,14 @@ HOTTEST_LEAF = """
 class Runtimes(live.TestCase):
     def setUp(self):
         super().setUp()
-        live.need("perf")
+        optional.need("perf")
         probe = subprocess.run([*RECORD, "true"], cwd=self.folder, capture_output=True, text=True)
         if probe.returncode:
             self.skipTest(f"perf may not record here: {probe.stderr}")
 
     def record(self, *command, options=()):
         """The runtime writes its perf map in /tmp, whatever it is told, so that is removed afterwards."""
-        live.need(command[0])
+        optional.need(command[0])
         recorder = self.spawn(*RECORD, *options, "sh", "-c", 'echo $$; exec "$@"', "sh", *command)
         self.addCleanup(pathlib.Path(f"/tmp/perf-{int(recorder.stdout.readline())}.map").unlink, missing_ok=True)
         self.end(recorder)
@@ -43,14 +44,14 @@ class Runtimes(live.TestCase):
             self.assertEqual(db.stat("jitdump_files_on_other_clock"), other_clock)
 
     def test_java_with_a_perf_map(self):
-        live.need("javac")
+        optional.need("javac")
         self.end(self.spawn("javac", "-d", ".", live.PROGRAMS / "Hot.java"))
         db = self.record("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:-Inline",
                          "-XX:-UsePerfData", "-cp", ".", "Hot")
         self.assertIn("Hot.hotLoop", self.hottest(db))
 
     def test_lli_through_jit_watch(self):
-        live.need("lli")
+        optional.need("lli")
         for kind in "mcjit", "orc-lazy":
             recorder = self.spawn(*RECORD, "-k", "mono", "lli", f"-jit-kind={kind}", live.PROGRAMS / "hot.ll")
             pid, = struct.unpack("i", recorder.stdout.read(4))

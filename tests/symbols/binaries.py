@@ -2,19 +2,17 @@
 import os
 import pathlib
 import re
-import shutil
 import subprocess
-import unittest
 
 import harness
+import optional
 import perf_data
 
 PROGRAMS = pathlib.Path(__file__).resolve().parent / "programs"
 
 
 def run(*words, **options):
-    if not shutil.which(str(words[0])):
-        raise unittest.SkipTest(f"{words[0]} is not installed")
+    optional.need_for(words)
     done = subprocess.run(list(map(str, words)), capture_output=True, timeout=harness.TIMEOUT, **options)
     if done.returncode:
         raise AssertionError(f"{words[0]} failed: {done.stderr.decode()}")

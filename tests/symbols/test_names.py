@@ -8,6 +8,7 @@ import time
 import urllib.request
 
 import binaries
+import optional
 import perf_data
 
 PLACES = ["main", "private_function"]
@@ -226,8 +227,7 @@ class Search(binaries.TestCase):
 
     def start_debuginfod(self, folder, digits):
         """Returns its URL once it serves this build id."""
-        if not shutil.which("debuginfod"):
-            self.skipTest("debuginfod is not installed")
+        optional.need("debuginfod")
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         server = subprocess.Popen(["debuginfod", "-p", str(port), "-d", self.folder / "index", "-F", folder],
