@@ -31,14 +31,15 @@ struct decompressor {
 
 enum codec codec_of(struct str head)
 {
+    if (str_starts_with(head, GZIP_MAGIC))
+        return CODEC_DEFLATE;
+    if (str_starts_with(head, XZ_MAGIC))
+        return CODEC_XZ;
     struct cursor cursor = cursor_over(head, false);
     uint32_t magic = cursor_u32(&cursor);
     /* pzstd starts a file with a skippable frame. */
-    if (magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)
-        return CODEC_ZSTD;
-    if (str_starts_with(head, XZ_MAGIC))
-        return CODEC_XZ;
-    return str_starts_with(head, GZIP_MAGIC) ? CODEC_DEFLATE : CODEC_NONE;
+    bool is_zstd = magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+    return is_zstd ? CODEC_ZSTD : CODEC_NONE;
 }
 
 struct decompressor *decompressor_create(enum codec codec)

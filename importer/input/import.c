@@ -116,7 +116,7 @@ static struct error *check_window(const struct import *import)
     VEC_FOR_EACH (source, &import->sources.traces)
         if (!source->format->has_no_times)
             return NULL;
-    return error_new("%s: it has no times, so --from and --to cannot cut it", import->sources.traces.items->name);
+    return error_new("no input records times, so --from and --to cannot apply");
 }
 
 static struct error *open_model(struct import *import)

@@ -97,7 +97,8 @@ class Wrappings(TestCase):
 class Damage(TestCase):
     def test_a_cut_keeps_what_came_before(self):
         for name, content in {"gzip": gzip.compress(TRACE), "zstd": zstd(TRACE[:50000]) + zstd(TRACE[50000:]),
-                              "xz": lzma.compress(TRACE), "tar": tar({"t": TRACE}), "zip": zipped({"t": TRACE})}.items():
+                              "xz": lzma.compress(TRACE), "tar": tar({"t": TRACE}),
+                              "zip": zipped({"t": TRACE})}.items():
             with self.subTest(name=name):
                 db = self.load(content[:len(content) * 9 // 10])
                 kept = db.column(SLICES)

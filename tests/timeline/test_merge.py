@@ -1,11 +1,11 @@
 """Several inputs on one timeline."""
 import os
 import pathlib
-import shutil
 import subprocess
 import zipfile
 
 import harness
+import optional
 import small_traces
 from perf_data import BOOTTIME, MONOTONIC, TEXT, Event, Recording
 from perfetto_text import trace
@@ -43,7 +43,8 @@ def recording(times, clock=None, wall_clock_ahead=None):
 
 class Merge(harness.TestCase):
     def test_the_latest_snapshot_places_each_sample_whichever_input_comes_first(self):
-        system = self.write(system_trace({BOOTTIME_ID: 1000, MONOTONIC_ID: 100}, {BOOTTIME_ID: 2000, MONOTONIC_ID: 500}))
+        system = self.write(system_trace({BOOTTIME_ID: 1000, MONOTONIC_ID: 100},
+                                         {BOOTTIME_ID: 2000, MONOTONIC_ID: 500}))
         samples = self.write(recording([250, 400, 650], MONOTONIC))
         for inputs in ((system, samples), (samples, system)):
             db = self.load(*inputs)
@@ -75,6 +76,10 @@ class Merge(harness.TestCase):
         self.assertIn("perf record -k mono", message)
         self.assertIn("--clock-offset perf.data=NS", message)
         self.assertFalse((self.folder / "out.db").exists())
+        piped = self.tr2sql("system.pftrace", "-", "out.db", input=recording([250]), status=1)
+        self.assertIn("--clock-offset -=NS", piped.stderr)
+        db = self.load("--clock-offset", "-=1900", "system.pftrace", "-", input=recording([250]))
+        self.assertEqual(db.rows(IN_SLICES), [(2150, "second")])
         db = self.load("--clock-offset", "perf.data=1900", "system.pftrace", "perf.data")
         self.assertEqual(db.rows(IN_SLICES), [(2150, "second")])
 
@@ -85,8 +90,10 @@ class Merge(harness.TestCase):
             self.assertEqual(db.stat("clocks_disagree"), expected)
 
     def test_slice_ids_rise_with_time_across_inputs(self):
-        db = self.load(system_trace(slices=[("outer", 10, 50), ("last", 70, 80)]), system_trace(slices=[("inner", 20, 30)]))
-        self.assertEqual(db.rows("SELECT name, depth FROM slice ORDER BY id"), [("outer", 0), ("inner", 1), ("last", 0)])
+        db = self.load(system_trace(slices=[("outer", 10, 50), ("last", 70, 80)]),
+                       system_trace(slices=[("inner", 20, 30)]))
+        self.assertEqual(db.rows("SELECT name, depth FROM slice ORDER BY id"),
+                         [("outer", 0), ("inner", 1), ("last", 0)])
 
     def test_a_profile_without_times_joins_any_timeline(self):
         db = self.load(small_traces.ark_samples(2), system_trace())
@@ -94,12 +101,12 @@ class Merge(harness.TestCase):
         self.assertEqual(db.rows("SELECT * FROM trace_bounds"), [(1100, 2200)])
 
     def test_samples_of_a_real_program_fall_inside_the_slices_that_caused_them(self):
-        if not shutil.which("perf"):
-            self.skipTest("perf is not installed")
-        subprocess.run(["cc", "-O1", pathlib.Path(__file__).with_name("phases.c"), "-o", self.folder / "phases"], check=True)
-        record = subprocess.run(["perf", "record", "-k", "mono", "-e", "cpu-clock:u", "-F", "2000", "-N", "--no-bpf-event",
-                                 "-o", "perf.data", "./phases"],
-                                cwd=self.folder, capture_output=True, env={**os.environ, "HOME": str(self.folder)})
+        optional.need("perf")
+        source = pathlib.Path(__file__).with_name("phases.c")
+        subprocess.run(["cc", "-O1", source, "-o", self.folder / "phases"], check=True)
+        command = "perf record -k mono -e cpu-clock:u -F 2000 -N --no-bpf-event -o perf.data ./phases"
+        record = subprocess.run(command.split(), cwd=self.folder, capture_output=True,
+                                env={**os.environ, "HOME": str(self.folder)})
         if record.returncode:
             self.skipTest(f"perf may not record here: {record.stderr.decode()}")
         db = self.load(record.stdout, "perf.data")

@@ -11,13 +11,16 @@ INTERNED = '''interned_data { event_names { iid: 1 name: "name" } event_categori
     frames { iid: 1 mapping_id: 1 function_name_id: 1 rel_pc: 64 }
     unsymbolized_source_locations { iid: 1 mapping_id: 1 rel_pc: 64 } }'''
 START = clear(INTERNED) + thread(1, 5, 6, "main")
-SYMBOLS = packet('module_symbols { path: "/lib" build_id: "id" address_symbols { address: 64 lines { function_name: "a::b::c" } } }')
+SYMBOLS = packet('''module_symbols { path: "/lib" build_id: "id"
+    address_symbols { address: 64 lines { function_name: "a::b::c" } } }''')
 
 ARGS = '''debug_annotations { name_iid: 1 dict_entries { name: "a" array_values { string_value_iid: 1 } } }
     debug_annotations { name: "json" legacy_json_value: '{"a": [1, 2.5, null, {"b": "c"}]}' }
     debug_annotations { name: "old" nested_value { nested_type: DICT dict_keys: "a" dict_values { int_value: 1 } } }
     task_execution { posted_from_iid: 1 } log_message { body_iid: 1 source_location_iid: 1 } callstack_iid: 1
     chrome_mojo_event_info { mojo_interface_method_iid: 1 } chrome_legacy_ipc { message_class: 1 }'''
+
+LEGACY = "unscoped_id: 1 duration_us: 1 bind_id: 2 flow_direction: FLOW_OUT"
 
 EXTENSION = packet('''extension_descriptor { extension_set { file { package: "p"
     extension { name: "x" extendee: ".perfetto.protos.TrackEvent" number: 9900 type: TYPE_MESSAGE type_name: "M" }
@@ -53,8 +56,8 @@ PROFILES = (packet("perf_sample { cpu: 0 pid: 5 tid: 6 callstack_iid: 1 timebase
 def seeds():
     yield trace(START + begin(1, 1, "a", ARGS) + end(2, 1, ARGS) + SYMBOLS)
     yield trace(EXTENSION + instant(1, "a", "vendor_extension: " + quoted(field(1, field(2, b"\1\3")))))
-    yield trace(START + "".join(legacy(ts, phase, "a", "unscoped_id: 1 duration_us: 1 bind_id: 2 flow_direction: FLOW_OUT",
-                                       "thread_time_delta_us: 1") for ts, phase in enumerate("BsXtiRfEbnSTpFeMC")))
+    yield trace(START + "".join(legacy(ts, phase, "a", LEGACY, "thread_time_delta_us: 1")
+                                for ts, phase in enumerate("BsXtiRfEbnSTpFeMC")))
     yield trace(START + TRACKS)
     yield trace(CLOCKS)
     yield trace(SYSTEM)
