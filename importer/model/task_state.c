@@ -23,15 +23,21 @@ static int64_t take_version_number(struct str *rest)
     while (digits < part.size && part.data[digits] >= '0' && part.data[digits] <= '9')
         digits++;
     int64_t number;
-    return str_to_int(str_take(part, digits), &number) ? number : 0;
+    return str_to_int(str_take(part, digits), &number) ? MIN(number, UINT16_MAX) : 0;
+}
+
+int64_t linux_version_of(struct str release)
+{
+    int64_t major = take_version_number(&release), minor = take_version_number(&release);
+    return LINUX_VERSION(major, minor);
 }
 
 enum task_state_layout task_state_layout_of(struct str release)
 {
-    int64_t major = take_version_number(&release), minor = take_version_number(&release);
-    if (major > 4 || (major == 4 && minor >= 14))
+    int64_t version = linux_version_of(release);
+    if (version >= LINUX_VERSION(4, 14))
         return TASK_LAYOUT_4_14;
-    return major == 4 && minor >= 8 ? TASK_LAYOUT_4_8 : TASK_LAYOUT_4_4;
+    return version >= LINUX_VERSION(4, 8) ? TASK_LAYOUT_4_8 : TASK_LAYOUT_4_4;
 }
 
 task_state task_state_decode(int64_t prev_state, enum task_state_layout layout)

@@ -34,7 +34,12 @@ enum task_state_layout {
     TASK_LAYOUT_4_14,
 };
 
-/* The layout of a kernel release such as "5.10.43-android12". Text with no version gives the oldest. */
+#define LINUX_VERSION(major, minor) ((int64_t)(major) << 16 | (minor))
+
+/* The version of a kernel release such as "5.10.43-android12"; 0 for text with none. */
+int64_t linux_version_of(struct str release);
+
+/* Text with no version gives the oldest. */
 enum task_state_layout task_state_layout_of(struct str release);
 
 /* TASK_UNKNOWN if `prev_state` has bits that the layout lacks. */

@@ -210,6 +210,13 @@ static void retire_process(struct threads *threads, row_id upid)
     map_remove(&threads->by_pid, (uint64_t)process_at(threads, upid)->pid);
 }
 
+/* A new process shows that its id was free, so whatever still had it is gone, though its end was not seen. */
+static void retire_threads(struct threads *threads, int64_t tid)
+{
+    for (row_id utid; (utid = threads_find_thread(threads, tid)) != NONE; threads->era++)
+        thread_at(threads, utid)->is_dead = true;
+}
+
 row_id threads_start_process(struct threads *threads, int64_t ts, int64_t pid, row_id parent_upid)
 {
     if (pid == 0)
@@ -219,6 +226,7 @@ row_id threads_start_process(struct threads *threads, int64_t ts, int64_t pid, r
         upid = threads_process(threads, pid);
     } else {
         retire_process(threads, threads_find_process(threads, pid));
+        retire_threads(threads, pid);
         upid = add_process(threads, ts, pid);
         join_process(threads, add_thread(threads, ts, pid), upid);
     }

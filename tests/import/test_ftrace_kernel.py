@@ -112,6 +112,27 @@ class Slices(KernelTestCase):
         self.assertEqual(db.rows("SELECT name, dur FROM slice"), [
             ("suspend_enter(3)", 3), ("freeze_processes(0)", -1), ("thaw_processes(0)", 1), ("timekeeping_freeze(0)", 1)])
 
+    def test_devices_suspend_side_by_side_each_in_a_phase(self):
+        def start(device, operations, code):
+            return 7, f'''device_pm_callback_start {{ device: "{device}" driver: "usb" pm_ops: "{operations}"
+                                                      event: {code} }}'''
+        db = self.load_events(start("a", "", 2), start("b", "noirq bus ", 16), start("c", "bus ", 3),
+                              (7, 'device_pm_callback_end { device: "a" driver: "usb" }'))
+        self.assertEqual(db.rows("SELECT name, dur, depth FROM slice"),
+                         [("a usb", 3, 0), ("b usb", -1, 0), ("c usb", -1, 0)])
+        self.assertEqual([(args["device_name"], args["callback_phase"]) for args in args_of(db, "slice")],
+                         [("a", "suspend:prepare"), ("b", "resume:noirq"), ("c", "(unknown PM event)")])
+
+    def test_the_kernels_version_decides_what_ends_a_contiguous_allocation(self):
+        events = [(7, "cma_alloc_start {}"), (7, "mm_alloc_contig_migrate_range_info { nr_migrated: 4 }"),
+                  (7, 'cma_alloc_finish { name: "new" count: 8 }'),
+                  (7, 'cma_alloc_info { name: "old" count: 8 nr_migrated: 5 }')]
+        for release, expected in ("5.4.1", []), ("5.10.9", [(3, "old", 8, 5, 0)]), ("6.1.0", [(2, "new", 8, 4, 0)]):
+            db = self.load_events(*events, before=kernel(release))
+            keys = "cma_name", "cma_req_pages", "cma_nr_migrated", "cma_nr_mapped"
+            self.assertEqual([(dur, *map(args.get, keys))
+                              for dur, args in zip(db.column("SELECT dur FROM slice"), args_of(db, "slice"))], expected)
+
 
 class Counters(KernelTestCase):
     def test_frequencies_idle_states_clocks_and_temperatures(self):

@@ -110,6 +110,12 @@ class Tasks(TestCase):
                          [(5, 5), (7, 5), (8, 5), (9, 5), (20, 20)])
         self.assertEqual(db.column("SELECT pid FROM process WHERE upid IN (SELECT parent_upid FROM process)"), [5])
 
+    def test_a_thread_whose_id_went_to_a_process_does_not_come_back_when_that_ends(self):
+        db = self.load(trace(bundle(event(1, 9, "sched_wakeup {}"), new_task(2, 7, 9, "child"),
+                                    event(3, 7, "sched_process_free { pid: 9 }"), event(4, 9, "sched_wakeup {}"))))
+        self.assertEqual(db.rows("SELECT start_ts, end_ts FROM thread WHERE tid = 9 ORDER BY utid"),
+                         [(None, None), (2, 3), (None, None)])
+
     def test_the_making_of_idle_tasks_makes_no_thread(self):
         db = self.load(trace(bundle(new_task(10, 1, 0, "swapper/1"))))
         self.assertEqual(db.rows("SELECT tid, name FROM thread"), [(0, "swapper"), (1, None)])

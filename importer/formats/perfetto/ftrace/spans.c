@@ -1,21 +1,23 @@
 /* Kernel work done on a thread, and signals sent to one, as slices on its own track. */
 #include "formats/perfetto/ftrace/event.h"
+#include "formats/perfetto/system/recording.h"
 #include "model/threads.h"
 
 #include <inttypes.h>
 
 enum span_phase { SPAN_BEGIN = 1, SPAN_END, SPAN_INSTANT }; /* Numbered as in a kprobe event. */
 
-enum { SPAN_MAX_ARGS = 3 };
+enum { SPAN_MAX_ARGS = 9 };
 
 struct span_rule {
     enum span_phase phase;
     const char *category, *name;
-    uint8_t name_field;   /* In place of `name`. */
-    uint8_t thread_field; /* For an event about another thread than the one that was running. */
+    uint8_t name_field;                 /* In place of `name`. */
+    uint8_t thread_field;               /* For an event about another thread than the one that was running. */
+    int64_t first_version, end_version; /* Of the kernels in which the event means this; 0 for no bound. */
     struct {
         const char *key;
-        uint8_t field;
+        uint8_t field; /* Without one the value is 0, until a later event gives another. */
     } args[SPAN_MAX_ARGS];
 };
 
@@ -29,12 +31,25 @@ static void add_slice(struct ftrace *ftrace, enum span_phase phase, const struct
         slices_complete(ftrace->model->slices, slice, 0);
 }
 
+static void add_args(struct ftrace *ftrace, const struct event *event, const struct span_rule *rule)
+{
+    for (size_t at = 0; at < SPAN_MAX_ARGS && rule->args[at].key; at++) {
+        arg_key key = ftrace_key(ftrace, rule->args[at].key);
+        if (rule->args[at].field)
+            event_add_arg(ftrace, event, rule->args[at].field, key);
+        else
+            args_add_uint(&ftrace->args, key, 0);
+    }
+}
+
 static void on_span(struct ftrace *ftrace, const struct event *event)
 {
     const struct span_rule *rule = event->kind->rule.detail;
     struct model *model = ftrace->model;
-    for (size_t at = 0; at < SPAN_MAX_ARGS && rule->args[at].key; at++)
-        event_add_arg(ftrace, event, rule->args[at].field, ftrace_key(ftrace, rule->args[at].key));
+    int64_t version = ftrace->recording->linux_version;
+    if (version < rule->first_version || (rule->end_version && version >= rule->end_version))
+        return;
+    add_args(ftrace, event, rule);
     row_id utid =
         rule->thread_field ? threads_thread(model->threads, event_id(event, rule->thread_field)) : event->utid;
     string_id name = rule->name_field ? event_name(ftrace, event, rule->name_field) : ftrace_string(ftrace, rule->name);
@@ -54,6 +69,17 @@ static void on_shrink_start(struct ftrace *ftrace, const struct event *event)
     args_add_string(ftrace->model->args, &ftrace->args, ftrace_key(ftrace, "shrink_name"),
                     event_name(ftrace, event, MM_SHRINK_SLAB_START__SHRINK));
     on_span(ftrace, event);
+}
+
+/* Adds to the thread's open slice of the rule's name. */
+static void on_progress(struct ftrace *ftrace, const struct event *event)
+{
+    const struct span_rule *rule = event->kind->rule.detail;
+    struct slices *slices = ftrace->model->slices;
+    track_id track = tracks_of_thread(ftrace->model->tracks, event->utid);
+    add_args(ftrace, event, rule);
+    slices_add_args(slices, track, slices_find_open(slices, track, STRING_NULL, ftrace_string(ftrace, rule->name)),
+                    &ftrace->args);
 }
 
 static void on_secure_call(struct ftrace *ftrace, const struct event *event)
@@ -90,6 +116,9 @@ static void on_function(struct ftrace *ftrace, const struct event *event)
 
 #define SPAN(when, ...) (&(const struct span_rule){.phase = when, __VA_ARGS__})
 
+/* An allocation of contiguous memory has no event for its end before Linux 5.10, and another from 6.1. */
+#define CMA_ALLOCATION "mm_cma_alloc"
+
 const struct event_rule span_rules[] = {
     {EVENT_WORKQUEUE_EXECUTE_START, on_work_start,
      SPAN(SPAN_BEGIN, .category = "workqueue", .name_field = WORKQUEUE_EXECUTE_START__FUNCTION)},
@@ -111,6 +140,30 @@ const struct event_rule span_rules[] = {
      SPAN(SPAN_BEGIN, .name = "mm_vmscan_shrink_slab",
           .args = {{"total_scan", MM_SHRINK_SLAB_START__TOTAL_SCAN}, {"priority", MM_SHRINK_SLAB_START__PRIORITY}})},
     {EVENT_MM_SHRINK_SLAB_END, on_span, SPAN(SPAN_END, .args = {{"freed", MM_SHRINK_SLAB_END__RETVAL}})},
+    {EVENT_CMA_ALLOC_START, on_span,
+     SPAN(SPAN_BEGIN, .name = CMA_ALLOCATION, .first_version = LINUX_VERSION(5, 10),
+          .args = {{"cma_nr_migrated", 0}, {"cma_nr_reclaimed", 0}, {"cma_nr_mapped", 0}})},
+    {EVENT_CMA_ALLOC_INFO, on_span,
+     SPAN(SPAN_END, .name = CMA_ALLOCATION, .end_version = LINUX_VERSION(6, 1),
+          .args = {{"cma_name", CMA_ALLOC_INFO__NAME},
+                   {"cma_pfn", CMA_ALLOC_INFO__PFN},
+                   {"cma_req_pages", CMA_ALLOC_INFO__COUNT},
+                   {"cma_nr_migrated", CMA_ALLOC_INFO__NR_MIGRATED},
+                   {"cma_nr_reclaimed", CMA_ALLOC_INFO__NR_RECLAIMED},
+                   {"cma_nr_mapped", CMA_ALLOC_INFO__NR_MAPPED},
+                   {"cma_nr_isolate_fail", CMA_ALLOC_INFO__ERR_ISO},
+                   {"cma_nr_migrate_fail", CMA_ALLOC_INFO__ERR_MIG},
+                   {"cma_nr_test_fail", CMA_ALLOC_INFO__ERR_TEST}})},
+    {EVENT_MM_ALLOC_CONTIG_MIGRATE_RANGE_INFO, on_progress,
+     &(const struct span_rule){.name = CMA_ALLOCATION,
+                               .args = {{"cma_nr_migrated", MM_ALLOC_CONTIG_MIGRATE_RANGE_INFO__NR_MIGRATED},
+                                        {"cma_nr_reclaimed", MM_ALLOC_CONTIG_MIGRATE_RANGE_INFO__NR_RECLAIMED},
+                                        {"cma_nr_mapped", MM_ALLOC_CONTIG_MIGRATE_RANGE_INFO__NR_MAPPED}}}},
+    {EVENT_CMA_ALLOC_FINISH, on_span,
+     SPAN(SPAN_END, .name = CMA_ALLOCATION, .first_version = LINUX_VERSION(6, 1),
+          .args = {{"cma_name", CMA_ALLOC_FINISH__NAME},
+                   {"cma_pfn", CMA_ALLOC_FINISH__PFN},
+                   {"cma_req_pages", CMA_ALLOC_FINISH__COUNT}})},
     {EVENT_DMA_FENCE_WAIT_START, on_span,
      SPAN(SPAN_BEGIN, .name = "dma_fence_wait",
           .args = {{"fence context", DMA_FENCE_WAIT_START__CONTEXT}, {"fence seqno", DMA_FENCE_WAIT_START__SEQNO}})},

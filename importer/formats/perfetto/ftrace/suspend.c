@@ -1,4 +1,4 @@
-/* The steps of suspending and resuming the machine. */
+/* The steps of suspending and resuming the machine, and each of its devices. */
 #include "formats/perfetto/ftrace/event.h"
 #include "model/lanes.h"
 
@@ -12,6 +12,31 @@ static lane_group step_lanes(struct ftrace *ftrace)
     return lanes_group(ftrace->model->lanes, &steps_track, NULL, LANES_NEST);
 }
 
+/* What a step is. All but the first are STR_NULL unless it is a device's. */
+struct step {
+    struct str type, device, driver, phase;
+};
+
+static void add_text(struct ftrace *ftrace, const char *key, struct str text)
+{
+    if (text.data)
+        args_add_text(ftrace->model->args, &ftrace->args, ftrace_key(ftrace, key), text);
+    else
+        args_add(&ftrace->args, ftrace_key(ftrace, key), ARG_NULL, 0);
+}
+
+static void begin_slice(struct ftrace *ftrace, const struct event *event, string_id name, const struct step *step)
+{
+    args_add_uint(&ftrace->args, ftrace_key(ftrace, "utid"), (uint64_t)event->utid);
+    add_text(ftrace, "event_type", step->type);
+    args_add_uint(&ftrace->args, ftrace_key(ftrace, "cpu"), event->cpu);
+    add_text(ftrace, "device_name", step->device);
+    add_text(ftrace, "driver_name", step->driver);
+    add_text(ftrace, "callback_phase", step->phase);
+    track_id lane = lanes_begin(ftrace->model->lanes, step_lanes(ftrace), name, NULL);
+    slices_begin(ftrace->model->slices, SLICE_AT(ftrace, event, .track = lane, .name = name));
+}
+
 static void begin_step(struct ftrace *ftrace, const struct event *event, struct str action, string_id name)
 {
     if (str_equal(action, STR("suspend_enter"))) {
@@ -20,15 +45,7 @@ static void begin_step(struct ftrace *ftrace, const struct event *event, struct 
     } else if (str_equal(action, STR("freeze_processes"))) {
         ftrace->is_freezing = ftrace->suspend_cookie != NONE;
     }
-    struct arg_list *args = &ftrace->args;
-    args_add_uint(args, ftrace_key(ftrace, "utid"), (uint64_t)event->utid);
-    args_add_text(ftrace->model->args, args, ftrace_key(ftrace, "event_type"), STR("Main Kernel Suspend Event"));
-    args_add_uint(args, ftrace_key(ftrace, "cpu"), event->cpu);
-    args_add(args, ftrace_key(ftrace, "device_name"), ARG_NULL, 0);
-    args_add(args, ftrace_key(ftrace, "driver_name"), ARG_NULL, 0);
-    args_add(args, ftrace_key(ftrace, "callback_phase"), ARG_NULL, 0);
-    track_id lane = lanes_begin(ftrace->model->lanes, step_lanes(ftrace), name, NULL);
-    slices_begin(ftrace->model->slices, SLICE_AT(ftrace, event, .track = lane, .name = name));
+    begin_slice(ftrace, event, name, &(struct step){.type = STR("Main Kernel Suspend Event")});
 }
 
 static void end_slice(struct ftrace *ftrace, const struct event *event, int64_t cookie)
@@ -62,6 +79,62 @@ static void on_step(struct ftrace *ftrace, const struct event *event)
         end_step(ftrace, event, action, name);
 }
 
+/* The kernel's PM_EVENT_ codes. Callbacks that it does not describe are those of one phase. */
+static const struct transition {
+    int64_t code;
+    const char *name, *undescribed_phase;
+} transitions[] = {
+    {0x01, "freeze", NULL},       {0x02, "suspend", "prepare"}, {0x04, "hibernate", NULL}, {0x08, "quiesce", NULL},
+    {0x10, "resume", "complete"}, {0x20, "thaw", NULL},         {0x40, "restore", NULL},   {0x80, "recover", NULL},
+};
+
+/* Such as "suspend:late", from a description such as "late bus ". */
+static struct str phase_of(struct buffer *out, int64_t code, struct str description)
+{
+    static const char *const phases[] = {"early", "late", "noirq"};
+    struct transition transition = {.name = "(unknown PM event)"};
+    for (size_t at = 0; at < COUNT_OF(transitions); at++)
+        if (transitions[at].code == code)
+            transition = transitions[at];
+    const char *phase = description.size ? NULL : transition.undescribed_phase;
+    for (size_t at = 0; at < COUNT_OF(phases); at++)
+        if (str_starts_with(description, str_from(phases[at])))
+            phase = phases[at];
+    out->size = 0;
+    buffer_printf(out, "%s%s%s", transition.name, phase ? ":" : "", phase ? phase : "");
+    return buffer_str(out);
+}
+
+static string_id callback_name(struct ftrace *ftrace, struct str device, struct str driver)
+{
+    return strings_printf(ftrace->model->strings, "%.*s %.*s", STR_ARG(device), STR_ARG(driver));
+}
+
+static struct str text_or_empty(const struct event *event, unsigned field)
+{
+    struct str text = event_text(event, field);
+    return text.data ? text : STR("");
+}
+
+static void on_callback_start(struct ftrace *ftrace, const struct event *event)
+{
+    struct step step = {
+        .type = STR("Device PM Suspend Event"),
+        .device = text_or_empty(event, DEVICE_PM_CALLBACK_START__DEVICE),
+        .driver = text_or_empty(event, DEVICE_PM_CALLBACK_START__DRIVER),
+        .phase = phase_of(&ftrace->text, event_int(event, DEVICE_PM_CALLBACK_START__EVENT),
+                          text_or_empty(event, DEVICE_PM_CALLBACK_START__PM_OPS)),
+    };
+    begin_slice(ftrace, event, callback_name(ftrace, step.device, step.driver), &step);
+}
+
+static void on_callback_end(struct ftrace *ftrace, const struct event *event)
+{
+    end_slice(ftrace, event,
+              callback_name(ftrace, event_text(event, DEVICE_PM_CALLBACK_END__DEVICE),
+                            event_text(event, DEVICE_PM_CALLBACK_END__DRIVER)));
+}
+
 static void on_minimal(struct ftrace *ftrace, const struct event *event)
 {
     struct slice_event slice = {.ts = event->ts,
@@ -76,5 +149,7 @@ static void on_minimal(struct ftrace *ftrace, const struct event *event)
 const struct event_rule suspend_rules[] = {
     {EVENT_SUSPEND_RESUME, .handle = on_step},
     {EVENT_SUSPEND_RESUME_MINIMAL, .handle = on_minimal},
+    {EVENT_DEVICE_PM_CALLBACK_START, .handle = on_callback_start},
+    {EVENT_DEVICE_PM_CALLBACK_END, .handle = on_callback_end},
     {0},
 };

@@ -72,8 +72,10 @@ static void read_utsname(struct recording *recording, const System__Info__Utsnam
     set_text(recording, "system_version", proto_str(utsname->version));
     set_text(recording, "system_release", proto_str(utsname->release));
     set_text(recording, "system_machine", proto_str(utsname->machine));
-    if (str_equal(proto_str(utsname->sysname), STR("Linux")))
+    if (str_equal(proto_str(utsname->sysname), STR("Linux"))) {
+        recording->linux_version = linux_version_of(proto_str(utsname->release));
         recording->task_states = task_state_layout_of(proto_str(utsname->release));
+    }
     for (size_t at = 0; at < COUNT_OF(architectures); at++) {
         if (str_equal(proto_str(utsname->machine), str_from(architectures[at].name)))
             recording->architecture = architectures[at].architecture;

@@ -16,6 +16,7 @@ enum architecture {
 struct recording {
     struct reader *reader;
     enum architecture architecture;
+    int64_t linux_version; /* Or 0. */
     enum task_state_layout task_states;
     uint32_t page_size;
     int64_t start_ts; /* When tracing first started, or NONE. */
