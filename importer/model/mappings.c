@@ -129,6 +129,12 @@ void mappings_set_build_id(struct mappings *mappings, row_id mapping, struct str
     set_file(mappings, entry, entry->mapping.name, build_id);
 }
 
+void mappings_disown(struct mappings *mappings, row_id mapping)
+{
+    mappings->entries.items[mapping]->mapping.kind = MAPPING_IMAGE;
+    mappings_set_build_id(mappings, mapping, STR_NULL);
+}
+
 size_t mappings_count(const struct mappings *mappings)
 {
     return mappings->entries.count;

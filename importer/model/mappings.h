@@ -81,6 +81,9 @@ row_id mappings_placeholder(struct mappings *mappings, struct str name);
 /* For a build id that is learnt after the mapping. */
 void mappings_set_build_id(struct mappings *mappings, row_id mapping, struct str build_id);
 
+/* For a MAPPING_FILE whose path and build id turn out to be another file's. Nothing will be looked up for it. */
+void mappings_disown(struct mappings *mappings, row_id mapping);
+
 /* What these return never moves. */
 size_t mappings_count(const struct mappings *mappings);
 const struct mapping *mappings_get(const struct mappings *mappings, row_id mapping);

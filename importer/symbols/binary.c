@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #define VDSO STR("[vdso]")
+#define VDSO32 STR("[vdso32]")
 
 /* The kernel adds this to the path of a file that was removed while it was mapped. */
 #define DELETED STR(" (deleted)")
@@ -189,6 +190,8 @@ struct binary *binary_find(struct locator *locator, const struct mapping *mappin
         search_vmlinux(&search, mapping->kernel ? mapping->kernel->release : STR(""));
     else if (str_equal(mapping->name, VDSO))
         search_vdso(&search);
+    else if (str_equal(mapping->name, VDSO32))
+        locator_visit_cache(locator, search.build_id, "vdso", visit_until_found, &search);
     else
         search_file(&search, mapping->name);
 
@@ -253,8 +256,7 @@ static struct elf_file *find_shared_file(struct locator *locator, const struct e
     return found.code;
 }
 
-/* libdw unpacks every compressed section that it knows, unless it seems to be empty. Only our copy of the header
- * changes. */
+/* libdw unpacks each compressed section that it knows, unless it seems empty. Only our copy of a header changes. */
 static void hide_unused_sections(const struct elf_file *file)
 {
     static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",

@@ -198,20 +198,39 @@ static bool is_function_or_variable(const struct elf_file *file, const GElf_Sym 
     }
 }
 
-static void add_symbol(const struct elf_file *file, const GElf_Sym *symbol, const char *name, size_t section_index,
+/* The kernel lays a module's code out in the order of its sections, less those that it frees after loading. */
+static size_t first_code_section(const struct elf_file *file)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR && header.sh_size &&
+            !str_starts_with(str_from(section_name(file, &header)), STR(".init")))
+            return elf_ndxscn(section);
+    }
+    return SHN_UNDEF;
+}
+
+/* False if the symbol lies in nothing that is loaded. */
+static bool find_section(const struct elf_file *file, const GElf_Sym *symbol, GElf_Shdr *section)
+{
+    *section = (GElf_Shdr){0};
+    /* A file moves when it is loaded, but generated code is described where it lies. */
+    if (symbol->st_shndx == SHN_ABS)
+        return !file->path.data && GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_size;
+    return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE &&
+           gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), section) && section->sh_flags & SHF_ALLOC &&
+           (file->header.e_type != ET_REL || section->sh_addr || symbol->st_shndx == file->first_code_section);
+}
+
+static void add_symbol(const struct elf_file *file, const GElf_Sym *symbol, const char *name,
                        struct symbol_table *table)
 {
     GElf_Shdr section;
-    if (!name || !*name || is_mapping_symbol(name) || !gelf_getshdr(elf_getscn(file->elf, section_index), &section) ||
-        !(section.sh_flags & SHF_ALLOC) || !is_function_or_variable(file, symbol, &section))
+    if (!name || !*name || is_mapping_symbol(name) || !find_section(file, symbol, &section) ||
+        !is_function_or_variable(file, symbol, &section))
         return;
 
-    uint64_t start = symbol->st_value;
-    if (file->header.e_type == ET_REL) {
-        if (!section.sh_addr && strcmp(section_name(file, &section), ".text") != 0)
-            return;
-        start += section.sh_addr;
-    }
+    uint64_t start = symbol->st_value + (file->header.e_type == ET_REL ? section.sh_addr : 0);
     /* The lowest bit of a function's address selects Thumb mode. */
     if (file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) != STT_OBJECT)
         start &= ~(uint64_t)1;
@@ -238,8 +257,7 @@ static void add_symbols_of_type(const struct elf_file *file, GElf_Word type, str
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
     for (int i = 0; data && i < INT32_MAX && gelf_getsym(data, i, &symbol); i++)
-        if (symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < SHN_LORESERVE)
-            add_symbol(file, &symbol, elf_strptr(file->elf, header.sh_link, symbol.st_name), symbol.st_shndx, table);
+        add_symbol(file, &symbol, elf_strptr(file->elf, header.sh_link, symbol.st_name), table);
 }
 
 static struct elf_file *unpack_mini_debug_info(struct str packed)
@@ -255,6 +273,7 @@ static struct elf_file *unpack_mini_debug_info(struct str packed)
 
 void elf_file_add_symbols(struct elf_file *file, struct symbol_table *table)
 {
+    file->first_code_section = first_code_section(file);
     add_symbols_of_type(file, SHT_SYMTAB, table);
     add_symbols_of_type(file, SHT_DYNSYM, table);
     if (!file->mini_debug_info)

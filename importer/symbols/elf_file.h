@@ -15,7 +15,9 @@ struct elf_file {
     VEC(GElf_Phdr) segments; /* Those of type PT_LOAD. */
 
     struct arena arena;
-    struct elf_file *mini_debug_info; /* What .gnu_debugdata held, once the symbols have been read. */
+    /* Set once the symbols have been read. */
+    size_t first_code_section;
+    struct elf_file *mini_debug_info; /* What .gnu_debugdata held. */
 };
 
 /* NULL if it cannot be read, with errno set: to ENOEXEC if it is not ELF. Only a regular file is opened. */
@@ -42,7 +44,7 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ad
 /*
  * Adds the functions and variables of .symtab, .dynsym and .gnu_debugdata; their names last as long as the file.
  * In a relocatable file an address is that of the section plus the symbol's value, and of the sections that have been
- * given no address only .text counts.
+ * given no address only the first with code counts.
  */
 void elf_file_add_symbols(struct elf_file *file, struct symbol_table *table);
 

@@ -32,6 +32,15 @@ static void end_symbols_with_their_owners(struct kallsyms *kallsyms)
     }
 }
 
+static void note_module_code(struct kallsyms *kallsyms, struct str module, uint64_t address)
+{
+    bool is_new;
+    uint32_t number = interner_add(&kallsyms->modules, module, &is_new);
+    if (is_new)
+        VEC_PUSH(&kallsyms->module_starts, address);
+    kallsyms->module_starts.items[number] = MIN(kallsyms->module_starts.items[number], address);
+}
+
 /* Fills the table from the text, and returns the address of `anchor`, or 0. */
 static uint64_t parse(struct kallsyms *kallsyms, struct str anchor)
 {
@@ -55,6 +64,8 @@ static uint64_t parse(struct kallsyms *kallsyms, struct str anchor)
             continue;
         enum symbol_binding binding = letter == 'W' ? SYMBOL_WEAK : isupper(letter) ? SYMBOL_GLOBAL : SYMBOL_LOCAL;
         symbol_table_add(&kallsyms->table, (struct symbol){.start = address, .name = name, .binding = binding});
+        if (line.size && tolower(letter) == 't')
+            note_module_code(kallsyms, lines_take_word(&line), address);
     }
     symbol_table_seal(&kallsyms->table);
     end_symbols_with_their_owners(kallsyms);
@@ -64,7 +75,16 @@ static uint64_t parse(struct kallsyms *kallsyms, struct str anchor)
 struct search {
     struct kallsyms *kallsyms;
     struct kernel kernel;
+    bool needs_anchor; /* The list may be of any boot, and nobody vouches for it. */
 };
+
+static void forget_list(struct kallsyms *kallsyms)
+{
+    symbol_table_free(&kallsyms->table);
+    buffer_free(&kallsyms->text);
+    interner_free(&kallsyms->modules);
+    VEC_FREE(&kallsyms->module_starts);
+}
 
 /* Keeps the most telling outcome. Returns whether the search is over. */
 static bool conclude(struct kallsyms *kallsyms, enum symbol_status status, const char *path)
@@ -74,10 +94,8 @@ static bool conclude(struct kallsyms *kallsyms, enum symbol_status status, const
         free(kallsyms->path);
         kallsyms->path = path ? xstrdup(path) : NULL;
     }
-    if (status != SYMBOLS_NAMES) {
-        symbol_table_free(&kallsyms->table);
-        buffer_free(&kallsyms->text);
-    }
+    if (status != SYMBOLS_NAMES)
+        forget_list(kallsyms);
     return status == SYMBOLS_NAMES;
 }
 
@@ -90,7 +108,8 @@ static bool try_text(struct search *search, const char *path)
 
     /* A boot moves the kernel by whole pages. Any other difference means another kernel. */
     kallsyms->slide = listed && recorded ? recorded - listed : 0;
-    bool fits = kallsyms->is_live ? listed && listed == recorded : kallsyms->slide % PAGE_BYTES == 0;
+    bool fits = (!search->needs_anchor || (listed && recorded)) &&
+                (kallsyms->is_live ? !kallsyms->slide : kallsyms->slide % PAGE_BYTES == 0);
     return conclude(kallsyms, fits ? SYMBOLS_NAMES : SYMBOLS_MISMATCH, path);
 }
 
@@ -119,16 +138,19 @@ struct kallsyms *kallsyms_find(struct locator *locator, const struct kernel *ker
 {
     struct kallsyms *kallsyms = NEW(struct kallsyms);
     kallsyms->status = SYMBOLS_NOT_FOUND;
-    struct search search = {kallsyms, kernel ? *kernel : (struct kernel){0}};
+    struct search search = {kallsyms, .kernel = kernel ? *kernel : (struct kernel){0}};
 
-    const char *given = locator_options(locator)->kallsyms;
-    if (given && try_file(&search, given))
+    const struct symbol_options *options = locator_options(locator);
+    if (options->kallsyms && !options->no_symbols && try_file(&search, options->kallsyms))
         return kallsyms;
 
     kallsyms->is_verified = true;
     buffer_append(&kallsyms->text, search.kernel.kallsyms);
-    if (!(kallsyms->text.size && try_text(&search, NULL)) &&
-        !locator_visit_cache(locator, build_id, "kallsyms", try_file, &search))
+    if ((kallsyms->text.size && try_text(&search, NULL)) || options->no_symbols)
+        return kallsyms;
+
+    search.needs_anchor = true;
+    if (!locator_visit_cache(locator, build_id, "kallsyms", try_file, &search))
         try_running_kernel(&search, build_id);
     return kallsyms;
 }
@@ -137,8 +159,7 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
 {
     if (!kallsyms)
         return;
-    buffer_free(&kallsyms->text);
-    symbol_table_free(&kallsyms->table);
+    forget_list(kallsyms);
     free(kallsyms->path);
     free(kallsyms);
 }
@@ -157,6 +178,15 @@ static bool is_module(struct str owner, struct str mapping_name)
     return true;
 }
 
+/* A module's code starts in its first page. Another boot, or a reload, may have put it only a little to one side. */
+static bool lay_there(const struct kallsyms *kallsyms, struct str owner, const struct mapping *mapping)
+{
+    int64_t number = interner_find(&kallsyms->modules, owner);
+    bool came_with_recording = !kallsyms->path;
+    return came_with_recording ||
+           (number != NONE && kallsyms->module_starts.items[number] - mapping->start < PAGE_BYTES);
+}
+
 struct str kallsyms_name(const struct kallsyms *kallsyms, const struct mapping *mapping, uint64_t rel_pc)
 {
     bool in_module = mapping->kind == MAPPING_MODULE;
@@ -171,5 +201,6 @@ struct str kallsyms_name(const struct kallsyms *kallsyms, const struct mapping *
     /* Modules do not move with the kernel, and BPF programs come and go. */
     if (kallsyms->slide || (kallsyms->is_live && str_equal(owner, STR("[bpf]"))))
         return STR_NULL;
-    return !in_module || (is_module(owner, mapping->name) && symbol->start >= mapping->start) ? symbol->name : STR_NULL;
+    bool fits = !in_module || (is_module(owner, mapping->name) && lay_there(kallsyms, owner, mapping));
+    return fits ? symbol->name : STR_NULL;
 }

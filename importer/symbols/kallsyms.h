@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/interner.h"
 #include "model/mappings.h"
 #include "symbols/locator.h"
 #include "symbols/table.h"
@@ -13,7 +14,9 @@ enum { KALLSYMS_MAX_BYTES = 256 * MIB };
 struct kallsyms {
     struct buffer text;
     struct symbol_table table;
-    uint64_t slide; /* What to add to a listed address of the kernel itself to get the recorded one. */
+    struct interner modules;     /* "[NAME]". */
+    VEC(uint64_t) module_starts; /* For each, the address of its first function. */
+    uint64_t slide;              /* What to add to a listed address of the kernel itself to get the recorded one. */
 
     enum symbol_status status; /* SYMBOLS_NAMES, or why the table is empty. */
     bool is_verified;

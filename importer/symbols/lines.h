@@ -1,5 +1,4 @@
-/* The lines of a text file, as editors and other systems leave them: with a byte order mark, CRLF or no last newline.
- */
+/* The lines of a text file, as editors leave them: with a byte order mark, CRLF or no last newline. */
 #pragma once
 
 #include "base/stream.h"

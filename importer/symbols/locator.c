@@ -3,6 +3,7 @@
 #include "base/interner.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
+#include "symbols/panda.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -148,6 +149,25 @@ static const struct file_index *files_by_name(struct locator *locator)
     return &locator->by_name;
 }
 
+/* That of an ELF file, or the checksum of a panda file; nothing for any other. */
+static void append_build_id(const char *path, struct buffer *out)
+{
+    struct elf_file *file = elf_file_open(path);
+    if (file) {
+        buffer_append(out, file->build_id);
+        elf_file_close(file);
+        return;
+    }
+    int fd = open_regular_file(path);
+    if (fd < 0)
+        return;
+    char head[PANDA_PREFIX_SIZE];
+    uint32_t checksum;
+    if (read(fd, head, sizeof head) == sizeof head && panda_checksum(str_of(head, sizeof head), &checksum))
+        buffer_printf(out, "%08x", checksum);
+    close(fd);
+}
+
 static const struct file_index *files_by_build_id(struct locator *locator)
 {
     if (locator->by_build_id.is_built)
@@ -155,10 +175,10 @@ static const struct file_index *files_by_build_id(struct locator *locator)
     const struct file_index *names = files_by_name(locator);
     VEC_FOR_EACH (list, &names->lists) {
         VEC_FOR_EACH (path, &list->paths) {
-            struct elf_file *file = elf_file_open(*path);
-            if (file && file->build_id.size)
-                index_add(&locator->by_build_id, str_take(file->build_id, BUILD_ID_KEY_DIGITS), *path);
-            elf_file_close(file);
+            SCOPED_BUFFER(build_id);
+            append_build_id(*path, &build_id);
+            if (build_id.size)
+                index_add(&locator->by_build_id, str_take(buffer_str(&build_id), BUILD_ID_KEY_DIGITS), *path);
         }
     }
     locator->by_build_id.is_built = true;

@@ -28,10 +28,10 @@ bool locator_visit_path(struct locator *locator, struct str path, locator_visito
 /* The files in the --symbols folders that have the last part of `path` as their name. */
 bool locator_visit_name(struct locator *locator, struct str path, locator_visitor *visit, void *context);
 
-/* Both of those: the folders first. This is the whole search for a file that is not ELF. */
+/* Both of those: the folders first. This is the whole search for a file that has no build id. */
 bool locator_visit(struct locator *locator, struct str path, locator_visitor *visit, void *context);
 
-/* ELF files with this build id: in the --symbols folders, perf's cache and the system's debug folder. */
+/* ELF and panda files with this build id: in the --symbols folders, perf's cache and the system's debug folder. */
 bool locator_visit_build_id(struct locator *locator, struct str build_id, locator_visitor *visit, void *context);
 
 /* The file called `name` in perf's cache for this build id. */

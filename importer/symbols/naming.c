@@ -65,7 +65,9 @@ static enum symbol_status reason_to_skip(const struct namer *namer, const struct
     /* A frame that has its name can still get lines, but that is worth a search only if the user has said where. */
     if (has_recorded_name(frame) && !(has_symbol_sources(namer->options) && mapping->build_id.size))
         return SYMBOLS_RECORDED;
-    if (namer->options->no_symbols)
+    /* The database does not keep a recording's own kallsyms, so this is the only chance to use it. */
+    bool has_recorded_list = is_kernel(mapping) && mapping->kernel && mapping->kernel->kallsyms.size;
+    if (namer->options->no_symbols && !has_recorded_list)
         return SYMBOLS_NOT_SEARCHED;
     if (mapping->kind == MAPPING_PLACEHOLDER)
         return SYMBOLS_NOT_FOUND;
@@ -205,10 +207,15 @@ static struct mapped_file outcome_of(struct binary *binary, const struct symbol_
     };
 }
 
+static bool has_anchor(const struct kernel *kernel)
+{
+    return kernel && kernel->anchor_address && kernel->anchor.size;
+}
+
 /* How far the kernel was moved from where its vmlinux puts it. The table must not be sealed, which drops aliases. */
 static bool find_slide(const struct kernel *kernel, const struct symbol_table *table, uint64_t *slide)
 {
-    if (!kernel || !kernel->anchor_address || !kernel->anchor.size)
+    if (!has_anchor(kernel))
         return true;
     for (size_t i = 0; i < table->symbols.count; i++) {
         if (str_equal(table->symbols.items[i].name, kernel->anchor)) {
@@ -246,6 +253,8 @@ static bool name_from_elf(struct namer *namer, struct batch *batch)
     uint64_t slide = 0;
     if (mapping->kind == MAPPING_KERNEL && !find_slide(mapping->kernel, &table, &slide))
         outcome.status = MIN(outcome.status, SYMBOLS_UNREADABLE);
+    if (mapping->kind == MAPPING_KERNEL && !has_anchor(mapping->kernel))
+        outcome.is_verified = false;
 
     if (accept(namer, batch, outcome)) {
         symbol_table_seal(&table);
@@ -334,7 +343,7 @@ void symbols_name_frames(struct symbols *symbols)
         const struct mapping *mapping = mappings_get(namer.mappings, batch->mapping);
         if (mapping->kind == MAPPING_ARK)
             name_from_panda(&namer, batch);
-        else if (!name_from_elf(&namer, batch) && is_kernel(mapping))
+        else if (namer.options->no_symbols || (!name_from_elf(&namer, batch) && is_kernel(mapping)))
             name_from_kallsyms(&namer, batch);
         VEC_FREE(&batch->requests);
     }

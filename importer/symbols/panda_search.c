@@ -4,6 +4,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ENTRY_SEPARATOR STR("!/")
@@ -45,7 +46,10 @@ static enum symbol_status load(struct search *search, struct archive *archive, i
 {
     SCOPED_BUFFER(bytes);
     uint32_t checksum;
-    if (archive_read_open_fd(archive, fd, READ_SIZE) != ARCHIVE_OK || !seek_entry(archive, search->entry) ||
+    /* The kernel's own files claim to be empty, and reading some of them takes their contents away. */
+    struct stat status;
+    if (fstat(fd, &status) != 0 || status.st_size < PANDA_PREFIX_SIZE ||
+        archive_read_open_fd(archive, fd, READ_SIZE) != ARCHIVE_OK || !seek_entry(archive, search->entry) ||
         !read_entry(archive, PANDA_PREFIX_SIZE, &bytes) || !panda_checksum(buffer_str(&bytes), &checksum))
         return SYMBOLS_UNREADABLE;
     if (checksum != search->checksum)
@@ -96,6 +100,8 @@ struct panda_file *panda_find(struct locator *locator, struct mappings *mappings
     /* People also unpack the zip into a --symbols folder. */
     if (!locator_visit(locator, path, visit, &search) && (separator || !str_ends_with(path, STR(".abc"))))
         locator_visit_name(locator, search.entry, visit, &search);
+    if (!search.found)
+        locator_visit_build_id(locator, file->build_id, visit, &search);
     file->is_verified = search.found;
     return search.found;
 }

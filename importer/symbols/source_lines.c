@@ -209,8 +209,7 @@ static bool is_regular_or_absent(const char *path)
     return stat(path, &status) != 0 || S_ISREG(status.st_mode);
 }
 
-/* With -gsplit-dwarf a unit's entries are in a .dwo file. libdw opens it and checks its id, but would wait on a FIFO.
- */
+/* With -gsplit-dwarf a unit's entries are in a .dwo file. libdw opens it and checks its id, but waits on a FIFO. */
 static Dwarf_Die entries_of(const struct finder *finder, Dwarf_Die *unit)
 {
     const char *name = attribute_text(unit, DW_AT_dwo_name);

@@ -122,6 +122,7 @@ class Names(TestCase):
         self.write(Panda({"LOld;": ["main"]}).data, "root/a/main.abc")
         self.assert_named(self.load("--symbols", "root", self.profile(panda, "/elsewhere/main.abc")))
         self.assert_named(self.load("--symbols", "root", self.profile(panda, "/app.hap!/ets/main.abc")))
+        self.assert_named(self.load("--symbols", "root", self.profile(panda, "/elsewhere/renamed.abc")))
 
     def test_symbolize_adds_the_names_later(self):
         panda = Panda(CLASSES)

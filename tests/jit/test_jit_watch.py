@@ -12,6 +12,7 @@ from jit_files import dex_file, elf_object
 
 CART = harness.TESTDATA / "dex/cart.dex"
 CODE_ITEM_HEADER = 16
+SHN_ABS = 0xfff1
 YAMA = pathlib.Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
@@ -119,6 +120,12 @@ class Android2(Seqlocks, live.TestCase):
         lines = subprocess.run(["nm", self.program], capture_output=True, text=True).stdout.splitlines()
         low, high = sorted(int(line.split()[0], 16) for line in lines if line.endswith("_debug_descriptor"))
         self.assertGreater(high - low, 4 << 20)
+
+    def test_a_function_needs_no_section(self):
+        self.tell("jit", self.write(elf_object([("absolute", 0x1000, 8)], in_section=SHN_ABS)))
+        watcher = self.watch(self.art.pid)
+        self.await_name("absolute")
+        self.assertEqual(self.stop(watcher, "name, start, size"), [("absolute", 0x1000, 8)])
 
     def test_methods_that_are_merged_into_a_new_entry_are_written_once(self):
         self.compile(("one", 0x1000, 8))

@@ -31,7 +31,7 @@ class Jitdump:
         return self.record(2, time, self.pack("2Q", start, len(entries)) + body)
 
 
-def elf_object(functions, bits=64, machine=62):
+def elf_object(functions, bits=64, machine=62, in_section=1):
     """An ELF file as ART makes them, of symbols with absolute addresses. A function is (name, start, size)."""
     def symbol(name=0, start=0, size=0, info=0, section=0):
         if bits == 64:
@@ -43,7 +43,7 @@ def elf_object(functions, bits=64, machine=62):
     header = struct.Struct(f"<4s3B9xHHI3{word}I6H")
     names, symbols = b"\0.text\0.symtab\0.strtab\0", symbol()
     for name, start, size in functions:
-        symbols += symbol(len(names), start, size, info=0x12, section=1)
+        symbols += symbol(len(names), start, size, info=0x12, section=in_section)
         names += name.encode() + b"\0"
     low = min(start for _, start, _ in functions) & ~1
     high = max(start + size for _, start, size in functions)

@@ -54,11 +54,12 @@ class Event:
 
 
 class Recording:
-    def __init__(self, *events, big_endian=False, names=True):
+    def __init__(self, *events, big_endian=False, names=True, long_size=8):
         self.events = events or (Event(),)
         self.order = ">" if big_endian else "<"
         self.records = []
         self.features = {}
+        self.long_size = long_size
         self.text_feature(3, "testhost")
         self.text_feature(6, "x86_64")
         if names:
@@ -102,7 +103,7 @@ class Recording:
                 system, name = event.name.split(":")
                 text = f'name: {name}\nID: {event.config}\nformat:\n{common}\n{event.layout}\nprint fmt: "x"\n'
                 systems.append(terminated(system, 1) + self.pack("I", 1) + counted(text))
-        return b"".join([b"\x17\x08\x44tracing0.6\0", self.pack("?BI", self.order == ">", 8, PAGE),
+        return b"".join([b"\x17\x08\x44tracing0.6\0", self.pack("?BI", self.order == ">", self.long_size, PAGE),
                          b"header_page\0", counted(""), b"header_event\0", counted(""),
                          self.pack("II", 0, len(systems)), *systems, self.pack("IIQ", 0, 0, 0)])
 
@@ -146,13 +147,14 @@ class Recording:
     def exit(self, ts, pid, tid=None, cpu=0):
         self.side_record(4, self.pack("4iQ", pid, 1, tid or pid, 1, ts), ts, pid, tid, cpu)
 
-    def mmap(self, ts, pid, start, size, path, offset=0, protection=5, build_id=b""):
-        identity = self.pack("B3x20s", len(build_id), build_id)
+    def mmap(self, ts, pid, start, size, path, offset=0, protection=5, build_id=b"", inode=0, generation=0):
+        identity = self.pack("B3x20s", len(build_id), build_id) if build_id else self.words(0, inode, generation)
         body = self.pack("ii3Q", pid, pid, start, size, offset) + identity + self.pack("II", protection, 2)
         self.side_record(10, body + terminated(path), ts, pid, misc=MODES["user"] | bool(build_id) << 14)
 
-    def kernel_mmap(self, start=KERNEL_TEXT, size=1 << 24, path="[kernel.kallsyms]_text"):
-        body = self.pack("ii3Q", -1, 0, start, size, start if path.startswith("[kernel") else 0) + terminated(path)
+    def kernel_mmap(self, start=KERNEL_TEXT, size=1 << 24, path="[kernel.kallsyms]_text", offset=None):
+        offset = start * path.startswith("[kernel") if offset is None else offset
+        body = self.pack("ii3Q", -1, 0, start, size, offset) + terminated(path)
         self.side_record(1, body, 0, -1, 0, misc=MODES["kernel"])
 
     def launch(self, ts, pid, name, path, size=16 * PAGE):

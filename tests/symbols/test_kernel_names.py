@@ -4,6 +4,7 @@ import os
 import binaries
 import perf_data
 from perf_data import KERNEL_TEXT
+from perf_dialects import Simpleperf
 
 KERNEL, MODULE, MODULE_TEXT = "[kernel.kallsyms]", "/lib/modules/1.0/snd-pcm.ko", 0xffffffffc0000000
 KALLSYMS = """ffffffff81000000 T _text
@@ -48,6 +49,11 @@ class KernelNames(binaries.TestCase):
         db = self.load("--kallsyms", self.write(KALLSYMS), self.trace(0x100, module=MODULE_TEXT + 0x10000))
         self.assertEqual(self.names(db), ["first", None])
 
+    def test_a_module_that_has_moved_by_a_page_is_not_named(self):
+        db = self.load("--kallsyms", self.write(KALLSYMS + "\nffffffffc0001000 t stop\t[snd_pcm]"),
+                       self.trace(0x100, module=MODULE_TEXT + 0x1000))
+        self.assertEqual(self.names(db), ["first", None])
+
     def test_kallsyms_of_another_kernel_is_refused(self):
         db = self.load("--kallsyms", self.write(KALLSYMS), self.trace(0x100, slide=0x10))
         self.assertEqual((self.names(db), self.status(db, KERNEL)), ([None, None], ("mismatch", None)))
@@ -61,6 +67,21 @@ class KernelNames(binaries.TestCase):
         db = self.load(self.trace(0x100, build_id="ab" + "cd" * 19))
         self.assertEqual((self.names(db), self.status(db, KERNEL)), (["first", "play"], ("names", 1)))
 
+    def test_perfs_cache_is_not_used_where_the_kernels_place_was_hidden(self):
+        self.write(KALLSYMS, f"home/.debug/.build-id/ab/{'cd' * 19}/kallsyms")
+        recording = perf_data.Recording()
+        recording.build_id(KERNEL, b"\xab" + b"\xcd" * 19, mode="kernel")
+        recording.kernel_mmap(0, 0)
+        recording.sample(1, 10, [KERNEL_TEXT + 0x100])
+        db = self.load(recording.file())
+        self.assertEqual((self.names(db), self.status(db, KERNEL)), ([None], ("mismatch", None)))
+
+    def test_a_recordings_own_kallsyms_is_no_symbol_file(self):
+        recording = Simpleperf()
+        recording.record(32769, recording.pack("I", len(KALLSYMS)) + KALLSYMS.encode())
+        recording.sample(1, 10, [KERNEL_TEXT + 0x100])
+        self.assertEqual(self.names(self.load("--no-symbols", recording.file())), ["first"])
+
     def test_this_machines_kallsyms_serves_no_other_kernel_or_boot(self):
         with open("/proc/kallsyms", encoding="utf-8") as kallsyms:
             text = next((int(line.split()[0], 16) for line in kallsyms if line.split()[2] == "_text"), 0)
@@ -71,12 +92,25 @@ class KernelNames(binaries.TestCase):
         for other in {"slide": same["slide"] + 0x200000}, {"release": "1.0"}, {"build_id": "ab" * 20}:
             self.assertEqual(self.names(self.load(self.trace(0x1000, **{**same, **other}))), [None, None], other)
 
-    def test_vmlinux_is_slid_and_gives_lines(self):
+    def vmlinux(self):
         self.write("void _text(void) {}\nvoid schedule(void) {}\n", "kernel.c")
         (self.folder / "symbols").mkdir()
         self.tool("gcc", "-g", "-nostdlib", "-static", f"-Wl,--build-id,-Ttext={KERNEL_TEXT:#x},-e,_text",
                   "kernel.c", "-o", "symbols/image")
-        image = self.folder / "symbols/image"
+        return self.folder / "symbols/image"
+
+    def test_simpleperf_says_where_the_kernel_was_by_the_start_of_its_mapping(self):
+        image = self.vmlinux()
+        for start, slide, is_verified in (KERNEL_TEXT + 0x600000, 0x600000, 1), (0, 0, 0):
+            recording = Simpleperf()
+            recording.build_id(KERNEL, bytes.fromhex(binaries.build_id(image)), mode="kernel")
+            recording.kernel_mmap(start, 2**64 - 1 - start, offset=0)
+            recording.sample(1, 10, [binaries.addresses(image)["schedule"] + slide])
+            db = self.load("--symbols", "symbols", recording.file())
+            self.assertEqual((self.names(db), self.status(db, KERNEL)), (["schedule"], ("lines", is_verified)))
+
+    def test_vmlinux_is_slid_and_gives_lines(self):
+        image = self.vmlinux()
         trace = self.trace(binaries.addresses(image)["schedule"] - KERNEL_TEXT, slide=0x600000,
                            build_id=binaries.build_id(image))
         self.assertEqual(self.load("--symbols", "symbols", trace).rows("SELECT function, line FROM readable_sample"),
@@ -88,3 +122,11 @@ class KernelNames(binaries.TestCase):
         (self.folder / "symbols").mkdir()
         self.tool("as", "module.s", "-o", "symbols/snd-pcm.ko")
         self.assertEqual(self.names(self.load("--symbols", "symbols", self.trace())), ["b"])
+
+    def test_a_module_starts_with_its_first_code_whatever_that_is_called(self):
+        self.write('.section .text.early, "ax"; .type early, @function; early: .skip 0x80;'
+                   '.section .text.late, "ax"; .type late, @function; late: .skip 0x80\n', "module.s")
+        (self.folder / "symbols").mkdir()
+        self.tool("as", "module.s", "-o", "module.o")
+        self.tool("objcopy", "-R", ".text", "--rename-section", ".text.late=.text", "module.o", "symbols/snd-pcm.ko")
+        self.assertEqual(self.names(self.load("--symbols", "symbols", self.trace())), ["early"])

@@ -146,6 +146,39 @@ class Search(binaries.TestCase):
         trace = self.recording(self.program, *PLACES, with_build_id=False)
         self.assert_outcome(self.load(trace), self.program, "lines", 0)
 
+    def files_at_one_path(self, *inodes, other_build_id=b""):
+        """A process for each (inode, generation), which maps it from the program's path and is sampled in main."""
+        main = binaries.to_offset(binaries.segments(self.program), binaries.addresses(self.program)["main"])
+        recording = perf_data.Recording()
+        for digest in filter(None, [other_build_id, bytes.fromhex(binaries.build_id(self.program))]):
+            recording.build_id(str(self.program), digest)
+        for pid, (inode, generation) in enumerate(inodes, 10):
+            recording.mmap(pid if generation else 0, pid, perf_data.TEXT, 1 << 24, str(self.program), inode=inode,
+                           generation=generation or 99)
+            recording.sample(pid, pid, [perf_data.TEXT + main])
+        return self.load(recording.file())
+
+    def test_of_several_files_at_one_path_only_the_present_one_is_named(self):
+        here = self.program.stat().st_ino
+        for inodes, names in [([(here + 1, 0), (here + 1, 5), (here + 1, 5)], ["main"] * 3),
+                              ([(here, 5), (here, 6), (here, 6)], [None, "main", "main"]),
+                              ([(here + 1, 5), (here, 5), (here + 1, 5)], [None, "main", None]),
+                              ([(here, 0), (here + 1, 5), (here, 5)], ["main", None, "main"]),
+                              ([(here + 1, 5), (here + 2, 5)], [None, None])]:
+            with self.subTest(inodes):
+                db = self.files_at_one_path(*inodes)
+                self.assertEqual((self.names(db), db.stat("perf_paths_with_several_files")), (names, None in names))
+
+    def test_a_path_with_two_build_ids_is_unverified(self):
+        here = self.program.stat().st_ino
+        db = self.files_at_one_path((here + 1, 5), (here, 5), other_build_id=b"\xab" * 20)
+        self.assertEqual((self.names(db), self.status(db, self.program)), ([None, "main"], ("lines", 0)))
+
+    def test_the_vdso_of_32_bit_tasks_comes_from_perfs_cache(self):
+        digits = binaries.build_id(self.program)
+        self.write(self.program.read_bytes(), f"home/.debug/.build-id/{digits[:2]}/{digits[2:]}/vdso")
+        self.assert_outcome(self.load(self.recording(self.program, *PLACES, path="[vdso]")), "[vdso32]", "lines", 1)
+
     def test_a_deleted_file_needs_its_build_id(self):
         path = f"{self.program} (deleted)"
         self.assert_outcome(self.load(self.recording(self.program, *PLACES, path=path)), path, "lines", 1)

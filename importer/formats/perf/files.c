@@ -1,8 +1,15 @@
 #include "formats/perf/files.h"
 
 #include "formats/perf/reader.h"
+#include "model/stats.h"
+
+#include <sys/stat.h>
 
 enum { BUILD_ID_FIELD_SIZE = 24 };
+
+static const struct stat_kind shared_path = {
+    "perf_paths_with_several_files", STAT_NOTICE,
+    "paths of several files, of which only the one that is there now gets names: record with --buildid-mmap", false};
 
 static struct str keep_as_hex(struct perf_files *files, struct str build_id)
 {
@@ -44,6 +51,37 @@ void perf_file_attach(struct perf_files *files, struct perf_file *file, row_id m
     file->mapping = mapping;
     VEC_EXTEND_TO(&files->by_mapping, (size_t)mapping + 1);
     files->by_mapping.items[mapping] = file;
+}
+
+static bool may_be_equal(uint64_t a, uint64_t b)
+{
+    return !a || !b || a == b;
+}
+
+row_id perf_file_mapping_of(struct perf_reader *reader, struct perf_file *file, struct perf_inode inode)
+{
+    if (may_be_equal(file->inode.number, inode.number) && may_be_equal(file->inode.generation, inode.generation)) {
+        if (inode.number && !file->inode.generation)
+            file->inode = inode;
+        return file->mapping;
+    }
+    if (!file->has_several_inodes)
+        stats_count(reader->model->stats, &shared_path);
+    file->has_several_inodes = true;
+
+    struct mappings *mappings = reader->model->mappings;
+    AUTO_FREE char *path = str_dup(file->path);
+    struct stat status;
+    uint64_t present = stat(path, &status) == 0 ? status.st_ino : 0;
+    /* A file system reuses numbers, so the present file is the last to have had its own. */
+    if (inode.number == present || file->inode.number != present)
+        mappings_disown(mappings, file->mapping);
+    if (inode.number != present)
+        return mappings_intern(mappings, &(struct mapping){MAPPING_IMAGE, .name = file->path});
+    file->inode = inode;
+    perf_file_attach(&reader->files, file,
+                     mappings_add(mappings, &(struct mapping){MAPPING_FILE, file->path, .build_id = file->build_id}));
+    return file->mapping;
 }
 
 void perf_file_add_symbol(struct perf_files *files, struct perf_file *file, uint64_t address, uint64_t size,
@@ -129,10 +167,10 @@ void perf_on_build_id(struct perf_reader *reader, struct side_record *record)
     if (mode == PERF_RECORD_MISC_KERNEL && perf_is_kernel_image(path))
         path = PERF_KERNEL_NAME;
     struct perf_file *file = perf_file(&reader->files, path, STR_NULL);
-    if (file->build_id.data)
-        return;
-    file->build_id = keep_as_hex(&reader->files, id);
-    if (file->mapping != NONE)
+    struct str hex = keep_as_hex(&reader->files, id);
+    file->has_several_ids |= file->build_id.data && !str_equal(file->build_id, hex);
+    file->build_id = file->has_several_ids ? STR_NULL : hex;
+    if (file->mapping != NONE && !file->has_several_inodes)
         mappings_set_build_id(reader->model->mappings, file->mapping, file->build_id);
 }
 

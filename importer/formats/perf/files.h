@@ -17,6 +17,11 @@ enum symbol_addressing {
     ADDRESSING_FILE_OFFSET, /* Dex. */
 };
 
+/* What tells apart the files that have had one path. What was not recorded is 0. */
+struct perf_inode {
+    uint64_t number, generation;
+};
+
 struct perf_file {
     struct str path;
     struct str build_id;    /* In hex, or STR_NULL. */
@@ -24,6 +29,9 @@ struct perf_file {
     bool is_anonymous;      /* Its frames' rel_pc is the address. */
     bool may_hold_jit_code; /* No program's code is in a file of this name. */
     bool is_jit_method;     /* simpleperf made it up for one method. */
+
+    struct perf_inode inode; /* Of what `mapping` stands for. */
+    bool has_several_inodes, has_several_ids;
 
     enum symbol_addressing addressing;
     uint64_t code_address, code_offset;
@@ -56,6 +64,13 @@ static inline struct perf_file *perf_file_of(const struct perf_files *files, row
 
 /* Makes `mapping` the file's latest. */
 void perf_file_attach(struct perf_files *files, struct perf_file *file, row_id mapping);
+
+/*
+ * The mapping for an inode at the path of a file that is mapped already. A path has several if its program is rebuilt
+ * during the recording, or in containers. perf gives build ids by path alone, so of those only the one that is at the
+ * path on this machine gets names.
+ */
+row_id perf_file_mapping_of(struct perf_reader *reader, struct perf_file *file, struct perf_inode inode);
 
 /* The name is copied. A symbol of no size is left out: the next one recorded need not be the next in the file. */
 void perf_file_add_symbol(struct perf_files *files, struct perf_file *file, uint64_t address, uint64_t size,

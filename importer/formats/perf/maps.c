@@ -13,6 +13,7 @@ struct mmap {
     int64_t pid, tid;
     struct region region;
     struct str path, build_id;
+    struct perf_inode inode;
     uint32_t protection, flags;
 };
 
@@ -32,6 +33,11 @@ static struct mmap read_mmap(struct side_record *record)
             uint8_t size = cursor_u8(&identity);
             cursor_skip(&identity, 3);
             mmap.build_id = str_take(cursor_rest(&identity), size);
+        } else {
+            cursor_u64(&identity); /* The device, which an overlay gives in two ways. */
+            mmap.inode.number = cursor_u64(&identity);
+            /* perf does not know the generation of what was mapped before it started. */
+            mmap.inode.generation = record->origin.time > 0 ? cursor_u64(&identity) : 0;
         }
         mmap.protection = cursor_u32(body);
         mmap.flags = cursor_u32(body);
@@ -51,10 +57,10 @@ static void map_kernel_image(struct perf_reader *reader, int64_t ts, const struc
         mappings_set_build_id(mappings, region.mapping,
                               perf_file(&reader->files, PERF_KERNEL_NAME, mmap->build_id)->build_id);
 
-    /* The name is followed by that of a symbol, and the offset is where that symbol was. */
+    /* The name is followed by that of a symbol, which was at the offset. simpleperf starts the mapping there. */
     if (str_starts_with(mmap->path, PERF_KERNEL_NAME) && mmap->path.size > PERF_KERNEL_NAME.size) {
         perf_kernel(reader)->anchor = mappings_keep(mappings, str_drop(mmap->path, PERF_KERNEL_NAME.size));
-        perf_kernel(reader)->anchor_address = region.offset;
+        perf_kernel(reader)->anchor_address = reader->dialect == DIALECT_SIMPLEPERF ? region.start : region.offset;
     }
     region.offset = region.start;
     address_spaces_map_kernel_image(reader->model->address_spaces, ts, region);
@@ -139,7 +145,8 @@ static void map_in_process(struct perf_reader *reader, int64_t ts, const struct 
         add_mapping(reader, file, mmap);
 
     struct region region = mmap->region;
-    region.mapping = file->mapping;
+    bool is_found_by_path = reader->dialect == DIALECT_PERF && !file->may_hold_jit_code;
+    region.mapping = is_found_by_path ? perf_file_mapping_of(reader, file, mmap->inode) : file->mapping;
     if (file->is_anonymous)
         region.offset = region.start;
     else if (is_vdso)

@@ -1,5 +1,4 @@
-/* Another process, seen from outside and never stopped: its memory, its mappings and the descriptors in its libraries.
- */
+/* Another process, seen from outside and never stopped: its memory, its mappings and its libraries' descriptors. */
 #pragma once
 
 #include "base/error.h"
