@@ -53,6 +53,12 @@ class Tracepoints(PerfTest):
                     "small": -2, "large": 65535, "name": "ab", "pointer": 4096, "list[0]": 7, "list[1]": 8,
                     "address": "7f000001", "path": "/x", "near": "y"})
 
+    def test_a_long_is_as_wide_as_on_the_recorded_machine(self):
+        r = Recording(tracepoint("test:longs", 9, ("__data_loc unsigned long[] list", 4, 0)), long_size=4)
+        r.sample(100, 10, [TEXT], raw=r.pack("8xIII", 8 << 16 | 12, 5, 6))
+        self.assertEqual(self.load(r.file()).rows("SELECT key, int_value FROM sample JOIN args USING (arg_set_id)"),
+                         [("list[0]", 5), ("list[1]", 6)])
+
     def test_a_malformed_field_costs_only_itself(self):
         r = Recording(tracepoint("test:odd", 9, ("int (\"", 4, 1), ("int good", 4, 1)))
         r.sample(100, 10, [TEXT], raw=r.pack("8xii", 1, 2))

@@ -62,7 +62,7 @@ void perf_read_tracing_data(struct perf_reader *reader, struct cursor *body)
         cursor_fail(body);
     cursor_cstr(body); /* The version. */
     tracepoints->big_endian = body->big_endian = cursor_u8(body);
-    cursor_u8(body);  /* The size of a long. */
+    tracepoints->long_size = cursor_u8(body) == sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint64_t);
     cursor_u32(body); /* The size of a page. */
     for (int header = 0; header < 2; header++) {
         cursor_cstr(body);
@@ -78,13 +78,21 @@ static bool is_size_of_number(size_t size)
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
+/* libtraceevent knows no size for the longs of a dynamic array. */
+static uint32_t element_size_of(const struct perf_tracepoints *tracepoints, const struct tep_format_field *field)
+{
+    if (field->elementsize || !(field->flags & TEP_FIELD_IS_LONG))
+        return field->elementsize;
+    return strstr(field->type, "long long") ? sizeof(uint64_t) : tracepoints->long_size;
+}
+
 static struct tracepoint_field convert_field(struct perf_reader *reader, const struct tep_format_field *from)
 {
     struct tracepoint_field field = {
         .name = arena_copy(&reader->tracepoints.arena, str_from(from->name)),
         .offset = (uint32_t)from->offset,
         .size = (uint32_t)from->size,
-        .element_size = from->elementsize,
+        .element_size = element_size_of(&reader->tracepoints, from),
         .is_signed = from->flags & TEP_FIELD_IS_SIGNED,
     };
     field.key = args_key(reader->model->args, field.name);
@@ -154,7 +162,7 @@ static struct tracepoint *parse_layout(struct perf_reader *reader, const struct 
     if (!parser)
         out_of_memory();
     tep_set_loglevel(TEP_LOG_NONE);
-    tep_set_long_size(parser, sizeof(uint64_t));
+    tep_set_long_size(parser, reader->tracepoints.long_size);
     struct tep_event *event = NULL;
     bool is_parsed = tep_parse_format(parser, &event, text.data, text.size, "system") == TEP_ERRNO__SUCCESS;
     struct tracepoint *tracepoint = is_parsed ? convert_event(reader, layout, event) : NULL;

@@ -30,6 +30,7 @@ struct perf_tracepoints {
     VEC(struct tracepoint_layout) layouts;
     struct map by_id;
     bool big_endian;
+    uint8_t long_size;
     struct arena arena;
     struct arg_list args;
     struct buffer text;
