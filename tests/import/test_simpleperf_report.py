@@ -61,6 +61,13 @@ class SimpleperfReport(harness.TestCase):
         db = self.load(simpleperf_report(META + sample(1) + sample(2))[:-9])
         self.assertEqual((db.column("SELECT ts FROM sample"), db.stat("trace_truncated")), ([1], 1))
 
+    def test_hiperfs_report_has_a_load_address_in_place_of_the_kind_of_frame(self):
+        frame = "callchain { file_id: 0 symbol_id: 0 execution_type: JIT_JVM_METHOD }"
+        db = self.load(simpleperf_report(META + sample(1, frame) + TABLES).replace(b"SIMPLEPERF", b"HIPERF_PB_"))
+        self.assertEqual(db.rows("SELECT name, type FROM stack_profile_frame"), [("main", None)])
+        self.assertEqual(db.column("SELECT DISTINCT source FROM sample_event"), ["hiperf"])
+        self.assertEqual(db.value("SELECT str_value FROM metadata WHERE name = 'hiperf_workload'"), "org.demo")
+
     def test_another_version_is_refused(self):
         run = self.tr2sql(self.write(simpleperf_report(META, version=2)), "out.db", status=1)
         self.assertIn("version 2", run.stderr)

@@ -14,7 +14,7 @@
 #include "model/threads.h"
 
 #define MAGIC STR("SIMPLEPERF")
-#define SOURCE STR("simpleperf")
+#define HIPERF_MAGIC STR("HIPERF_PB_")
 #define MAX_RECORD_SIZE (256 * MIB)
 
 enum { VERSION = 1, SAMPLE_TIME_FIELD = 1 };
@@ -40,6 +40,7 @@ struct report_thread {
 struct report {
     const struct format_input *input;
     struct model *model;
+    bool is_from_hiperf;
     struct arena scratch, text;
     struct report_files files;
     VEC(struct report_thread) threads; /* Until the first event. */
@@ -55,7 +56,12 @@ struct report {
 
 static bool sniff(struct str head)
 {
-    return str_starts_with(head, MAGIC);
+    return str_starts_with(head, MAGIC) || str_starts_with(head, HIPERF_MAGIC);
+}
+
+static struct str source_of(const struct report *report)
+{
+    return report->is_from_hiperf ? STR("hiperf") : STR("simpleperf");
 }
 
 static void *unpack(struct report *report, const ProtobufCMessageDescriptor *type, struct str bytes)
@@ -80,11 +86,13 @@ static void read_meta_info(struct report *report, const Simpleperf__MetaInfo *me
     for (size_t i = 0; i < meta->n_event_type; i++) {
         struct str name = proto_str(meta->event_type[i]), event = str_until(name, ':');
         bool is_time = str_equal(event, STR("cpu-clock")) || str_equal(event, STR("task-clock"));
-        VEC_PUSH(&report->events, samples_event(model->samples, name, is_time ? STR("ns") : STR_NULL, SOURCE));
+        VEC_PUSH(&report->events,
+                 samples_event(model->samples, name, is_time ? STR("ns") : STR_NULL, source_of(report)));
         if (str_equal(name, STR("sched:sched_switch")))
             report->off_cpu_event = VEC_LAST(&report->events);
     }
-    set_fact(model->metadata, STR("app_package_name"), proto_str(meta->app_package_name));
+    set_fact(model->metadata, report->is_from_hiperf ? STR("hiperf_workload") : STR("app_package_name"),
+             proto_str(meta->app_package_name));
     set_fact(model->metadata, STR("app_type"), proto_str(meta->app_type));
     set_fact(model->metadata, STR("android_build_type"), proto_str(meta->android_build_type));
     int64_t sdk_version;
@@ -161,7 +169,7 @@ static struct error *open_report(const struct format_input *input, void **reader
     struct str head;
     TRY(stream_peek(input->stream, MAGIC.size + sizeof(uint16_t), &head));
     struct cursor cursor = cursor_over(head, false);
-    if (!str_equal(cursor_bytes(&cursor, MAGIC.size), MAGIC))
+    if (!sniff(cursor_bytes(&cursor, MAGIC.size)))
         return error_new("not a simpleperf report: it does not start with %s", MAGIC.data);
     uint16_t version = cursor_u16(&cursor);
     if (version != VERSION)
@@ -173,8 +181,9 @@ static struct error *open_report(const struct format_input *input, void **reader
     *report = (struct report){.input = input,
                               .model = input->model,
                               .off_cpu_event = NONE,
-                              .session = samples_new_session(input->model->samples, SOURCE, STR_NULL, STR_NULL),
+                              .is_from_hiperf = str_starts_with(head, HIPERF_MAGIC),
                               .sorter = sorter_create(input->model->workspace, input->memory)};
+    report->session = samples_new_session(input->model->samples, source_of(report), STR_NULL, STR_NULL);
     /* The report does not say, but this is the clock that simpleperf uses unless it is told otherwise. */
     clocks_select(input->clocks, CLOCK_ID_MONOTONIC);
     TRY(read_records(report, input->stream));
@@ -201,7 +210,7 @@ static row_id event_of(const struct report *report, uint32_t type_id)
 {
     if (type_id < report->events.count)
         return report->events.items[type_id];
-    return samples_event(report->model->samples, STR("unknown"), STR_NULL, SOURCE);
+    return samples_event(report->model->samples, STR("unknown"), STR_NULL, source_of(report));
 }
 
 static void add_sample(struct report *report, int64_t ts, struct str bytes)
@@ -214,9 +223,12 @@ static void add_sample(struct report *report, int64_t ts, struct str bytes)
                                   .event = event_of(report, given->event_type_id), .session = report->session,
                                   .weight = given->has_event_count ? (int64_t)given->event_count : 1);
     bool leaves_cpu = sample.event == report->off_cpu_event;
-    for (size_t i = timeline_wants(&model->timeline, ts) || leaves_cpu ? given->n_callchain : 0; i-- > 0;)
+    for (size_t i = timeline_wants(&model->timeline, ts) || leaves_cpu ? given->n_callchain : 0; i-- > 0;) {
+        /* hiperf has a load address in that field. */
+        given->callchain[i]->has_execution_type &= !report->is_from_hiperf;
         sample.callsite = stacks_callsite(model->stacks, sample.callsite,
                                           report_files_frame(&report->files, model, given->callchain[i]));
+    }
     if (given->unwinding_result) {
         size_t code = (size_t)given->unwinding_result->error_code;
         sample.unwind_error =
