@@ -212,6 +212,12 @@ void address_spaces_exit(struct address_spaces *spaces, row_id upid, int64_t ts)
     spaces->dead[(spaces->dead_start + spaces->dead_count++) % MAX_DEAD_KEPT] = upid;
 }
 
+void address_spaces_revive(struct address_spaces *spaces, row_id upid)
+{
+    if (find_space(spaces, upid))
+        spaces->by_upid.items[upid]->has_exited = false;
+}
+
 bool address_spaces_find(const struct address_spaces *spaces, row_id upid, uint64_t address, struct region *region)
 {
     const struct space *space = find_space(spaces, upid);

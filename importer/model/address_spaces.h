@@ -41,6 +41,9 @@ void address_spaces_exec(struct address_spaces *spaces, row_id upid, int64_t ts)
 /* The process's last thread has ended. Its regions are still found for a while, for late samples, and then freed. */
 void address_spaces_exit(struct address_spaces *spaces, row_id upid, int64_t ts);
 
+/* It had another thread after all. */
+void address_spaces_revive(struct address_spaces *spaces, row_id upid);
+
 /* Finds the region that holds `address`. `upid` may be NONE, which has none. */
 bool address_spaces_find(const struct address_spaces *spaces, row_id upid, uint64_t address, struct region *region);
 

@@ -34,6 +34,9 @@ struct arrival {
 /* One process's code. The value of a range is the code's row. */
 struct space {
     struct ranges timed, untimed;
+    struct inheritance {
+        struct ranges timed, untimed;
+    } inherited; /* The parent's at the fork; it lies beneath the process's own. */
     VEC(struct arrival) arrivals;
     size_t arrived; /* How many of those are in `timed`. */
     bool needs_sorting;
@@ -56,8 +59,15 @@ struct jit *jit_create(struct model *model)
     return jit;
 }
 
+static void free_inheritance(struct inheritance *inherited)
+{
+    ranges_free(&inherited->timed);
+    ranges_free(&inherited->untimed);
+}
+
 static void free_space(struct space *space)
 {
+    free_inheritance(&space->inherited);
     ranges_free(&space->timed);
     ranges_free(&space->untimed);
     VEC_FREE(&space->arrivals);
@@ -219,10 +229,42 @@ uint64_t jit_advance(struct jit *jit, row_id upid, int64_t ts)
     return jit->everywhere.version + space->version;
 }
 
-static row_id code_at(const struct jit *jit, const struct ranges *ranges, uint64_t address)
+bool jit_fork(struct jit *jit, row_id child, row_id parent, int64_t ts)
 {
-    const struct range *range = ranges_find(ranges, address);
-    return range && !jit->codes.items[range->value].has_moved ? range->value : NONE;
+    if (!find_space(jit, parent))
+        return false;
+    jit_advance(jit, parent, ts);
+    struct space *to = make_space(jit, child);
+    const struct space *from = find_space(jit, parent);
+    /* A process that forks again without having generated anything, as a daemon does, passes on what it got. */
+    bool has_own = from->timed.root || from->untimed.root;
+    struct inheritance inherited = {ranges_copy(has_own ? &from->timed : &from->inherited.timed),
+                                    ranges_copy(has_own ? &from->untimed : &from->inherited.untimed)};
+    free_inheritance(&to->inherited);
+    to->inherited = inherited;
+    to->version++;
+    return true;
+}
+
+void jit_exec(struct jit *jit, row_id upid)
+{
+    struct space *space = find_space(jit, upid);
+    if (!space)
+        return;
+    free_inheritance(&space->inherited);
+    space->version++;
+}
+
+static row_id code_at(const struct jit *jit, const struct space *space, uint64_t address)
+{
+    const struct ranges *layers[] = {&space->timed, &space->untimed, &space->inherited.timed,
+                                     &space->inherited.untimed};
+    for (size_t i = 0; i < COUNT_OF(layers); i++) {
+        const struct range *range = ranges_find(layers[i], address);
+        if (range && !jit->codes.items[range->value].has_moved)
+            return range->value;
+    }
+    return NONE;
 }
 
 /* The last line that starts at or before the offset. What precedes the first is the prologue, and belongs to it. */
@@ -244,11 +286,9 @@ static struct line line_at(const struct code *code, uint64_t offset)
 bool jit_find(struct jit *jit, row_id upid, uint64_t address, struct jit_place *place)
 {
     const struct space *space = find_space(jit, upid);
-    row_id id = space ? code_at(jit, &space->timed, address) : NONE;
-    if (id == NONE && space)
-        id = code_at(jit, &space->untimed, address);
+    row_id id = space ? code_at(jit, space, address) : NONE;
     if (id == NONE)
-        id = code_at(jit, &jit->everywhere.untimed, address);
+        id = code_at(jit, &jit->everywhere, address);
     if (id == NONE)
         return false;
     const struct code *code = &jit->codes.items[id];

@@ -47,6 +47,10 @@ row_id jit_load(struct jit *jit, const struct jit_code *code);
 /* From `ts` (which may be NONE) the code is at `to` instead. Returns the row for its new place. */
 row_id jit_move(struct jit *jit, row_id code, int64_t ts, uint64_t to, uint64_t size);
 
+/* A forked child has the code that its parent has at `ts`, until it execs. Returns whether there is any. */
+bool jit_fork(struct jit *jit, row_id child, row_id parent, int64_t ts);
+void jit_exec(struct jit *jit, row_id upid);
+
 /*
  * Moves a process's present forward to `ts`; it is cheap, and meant to precede each sample. Returns the version of
  * the process's code: 0 while it has none, and otherwise a number that changes whenever a lookup might.

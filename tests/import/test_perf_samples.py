@@ -208,6 +208,16 @@ class Tasks(PerfTest):
         self.assertEqual(self.load(r.file()).rows("SELECT start_ts, end_ts FROM process_mapping WHERE upid"),
                          [(100, 900)])
 
+    def test_a_thread_that_is_first_seen_after_the_main_one_has_exited_keeps_the_memory(self):
+        r = Recording()
+        r.launch(100, 10, "app", "/opt/app")
+        r.launch(100, 20, "tool", "/opt/tool")
+        r.exit(200, 10)
+        r.sample(300, 10, [TEXT], tid=11)
+        r.exit(60 * 10**9, 20)
+        r.sample(61 * 10**9, 10, [TEXT], tid=11)
+        self.assertEqual(self.stacks(self.load(r.file())), ["app+0"] * 2)
+
     def test_a_thread_that_has_lost_its_id_still_has_its_process_memory(self):
         r = running()
         r.sample(200, 10, [TEXT], tid=-1)

@@ -73,6 +73,23 @@ class JitFiles(harness.TestCase):
             self.assertEqual(self.names(db), ["?", "old", "old", "new", "new"])
             self.assertEqual(db.rows(CODE_ROWS), [("old", 0, 16, 100, 200), ("new", 0, 8, 200, None)])
 
+    def test_a_forked_child_has_its_parents_code_of_that_moment_until_it_execs(self):
+        child, grandchild = PID + 1, PID + 2
+        self.write("70000010 10 own\n", f"root/tmp/perf-{child}.map")
+        dump = Jitdump(PID).load(100, CODE, 32, "shared").load(300, CODE, 32, "later")
+        r = Recording(Event(flags="sample_id_all use_clockid", clock=MONOTONIC))
+        r.mmap(20, PID, CODE, 0x1000, "//anon")
+        r.fork(200, child, PID)
+        r.fork(210, grandchild + 1, PID)
+        r.fork(220, grandchild, grandchild + 1)
+        r.sample(400, PID, [CODE, CODE + 16])
+        r.sample(401, child, [CODE, CODE + 16])
+        r.sample(402, grandchild, [CODE, CODE + 16])
+        r.comm(500, grandchild, "other", is_exec=True)
+        r.sample(501, grandchild, [CODE, CODE + 16])
+        self.assertEqual(self.names(self.load("--jit", self.write(dump.data), r.file())),
+                         ["later > later", "own > shared", "shared > shared", "? > ?"])
+
     def test_code_outlasts_a_later_mapping_of_its_region(self):
         db = self.with_dump(Jitdump(7).load(100, CODE, 16, "early"), (200, 0), region_at=150)
         self.assertEqual(self.names(db), ["early"])

@@ -2,7 +2,9 @@
 
 #include "formats/perf/reader.h"
 #include "formats/perf/simpleperf.h"
+#include "model/jit.h"
 #include "model/threads.h"
+#include "symbols/jit_files.h"
 
 enum life { LIFE_UNSEEN, LIFE_ALIVE, LIFE_OVER };
 
@@ -26,6 +28,7 @@ static void count_alive(struct perf_reader *reader, struct perf_task task)
     bool is_new_process = (size_t)task.upid >= tasks->living_by_upid.count || !tasks->living_by_upid.items[task.upid];
     VEC_EXTEND_TO(&tasks->living_by_upid, (size_t)task.upid + 1);
     tasks->living_by_upid.items[task.upid]++;
+    address_spaces_revive(reader->model->address_spaces, task.upid);
     if (is_new_process && reader->dialect == DIALECT_SIMPLEPERF)
         simpleperf_load_symbol_map(reader, task.upid);
 }
@@ -71,6 +74,7 @@ void perf_on_comm(struct perf_reader *reader, struct side_record *record)
     if (*life_of(&reader->tasks, task.utid) == LIFE_OVER)
         count_alive(reader, task);
     address_spaces_exec(reader->model->address_spaces, task.upid, record->ts);
+    jit_exec(reader->model->jit, task.upid);
     perf_switches_see_exec(reader, record, task.utid);
 }
 
@@ -109,6 +113,18 @@ static struct perf_task start(struct perf_reader *reader, const struct change *f
     return child;
 }
 
+static void inherit_memory(struct perf_reader *reader, const struct change *fork, row_id child, row_id parent)
+{
+    struct jit_files *jit_files = reader->input->jit_files;
+    address_spaces_fork(reader->model->address_spaces, child, parent);
+    if (fork->is_made_up || reader->dialect != DIALECT_PERF)
+        return;
+    jit_files_see_process(jit_files, parent, fork->parent_pid);
+    /* The child may generate code of its own in a region that it inherits. */
+    if (jit_fork(reader->model->jit, child, parent, fork->ts))
+        jit_files_see_anonymous_code(jit_files, child, fork->pid);
+}
+
 void perf_on_fork(struct perf_reader *reader, struct side_record *record)
 {
     struct change fork = read_change(reader, record);
@@ -120,7 +136,7 @@ void perf_on_fork(struct perf_reader *reader, struct side_record *record)
     struct perf_task child = fork.is_made_up ? adopt(reader, &fork, parent) : start(reader, &fork, parent);
     /* The recorder lists all that a task which was already running has mapped. */
     if (child.upid != parent.upid && child.upid != NONE && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
-        address_spaces_fork(reader->model->address_spaces, child.upid, parent.upid);
+        inherit_memory(reader, &fork, child.upid, parent.upid);
 }
 
 void perf_on_exit(struct perf_reader *reader, struct side_record *record)
