@@ -26,16 +26,35 @@ tracks AS (
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
-names AS (
-  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id WHERE iif(:name <> '', text GLOB :name, TRUE)
+names AS MATERIALIZED (
+  SELECT _slice_summary.* FROM _slice_summary CROSS JOIN _string ON id = name_id
+  WHERE iif(:name <> '', text GLOB :name, TRUE)
 ),
--- With a filter, how many slices have each duration. With none this is empty, and a summary is read instead.
+-- With a filter, the slices that pass it. With none this is empty, and a summary is read instead.
+picked AS NOT MATERIALIZED (
+  SELECT name_id, dur, self_dur FROM given CROSS JOIN _slice
+  WHERE (by_time OR by_thread) AND ts >= since AND ts < until AND (NOT by_thread OR +track_id IN tracks)
+),
+-- Sorting slices is what costs, and a filter can only lower a name's total. So the names that lead the whole trace are
+-- sorted first, and then only those that could still overtake them.
+leaders AS MATERIALIZED (
+  SELECT name_id FROM names ORDER BY dur DESC LIMIT 2 * ifnull(nullif(:limit, ''), 20)
+),
+of_leaders AS MATERIALIZED (
+  SELECT name_id, dur, count(*) AS n, sum(self_dur) AS self_dur FROM picked WHERE name_id IN leaders GROUP BY 1, 2
+),
+rivals AS MATERIALIZED (
+  SELECT name_id FROM names
+  WHERE name_id NOT IN leaders AND dur >= ifnull((
+    SELECT sum(n * max(dur, 0)) FROM of_leaders GROUP BY name_id
+    ORDER BY 1 DESC LIMIT 1 OFFSET ifnull(nullif(:limit, ''), 20) - 1), 0)
+),
 durations AS MATERIALIZED (
-  SELECT name_id, dur, count(*) AS n, sum(self_dur) AS self_dur FROM given CROSS JOIN _slice
-  WHERE (by_time OR by_thread) AND ts >= since AND ts < until
-    AND (NOT by_thread OR +track_id IN tracks)
-    AND iif(:name <> '', name_id IN names, TRUE)
-  GROUP BY name_id, dur
+  SELECT * FROM of_leaders
+  UNION ALL
+  SELECT name_id, dur, count(*), sum(self_dur) FROM (SELECT 1 FROM rivals LIMIT 1) CROSS JOIN picked
+  WHERE name_id IN rivals
+  GROUP BY 1, 2
 ),
 largest AS (
   SELECT name_id FROM durations GROUP BY name_id
@@ -49,8 +68,8 @@ ranked AS (
   WHERE name_id IN largest
 ),
 summary AS (
-  SELECT name_id, count, dur, self_dur, p50, p90, p99, longest, unfinished FROM given CROSS JOIN _slice_summary
-  WHERE NOT (by_time OR by_thread) AND name_id IN names
+  SELECT name_id, count, dur, self_dur, p50, p90, p99, longest, unfinished FROM given CROSS JOIN names
+  WHERE NOT (by_time OR by_thread)
   UNION ALL
   SELECT name_id, ifnull(count, 0), sum(n * max(dur, 0)), ifnull(sum(self_dur), 0),
     min(dur) FILTER (WHERE rank >= 50 * count), min(dur) FILTER (WHERE rank >= 90 * count),

@@ -29,7 +29,7 @@ states AS (
   SELECT utid, state_id, sum(min(ts + dur, until) - max(ts, since)) AS dur FROM given CROSS JOIN _thread_state
   WHERE by_time AND dur >= 0 AND ts < until AND (ts >= since OR ts + dur > since)
     AND (NOT by_thread OR +utid IN threads)
-  GROUP BY +utid, state_id
+  GROUP BY utid << 32 | state_id -- One integer sorts faster than two.
 ),
 times AS (
   SELECT utid, running, runnable, blocked, sleeping FROM given CROSS JOIN _thread_summary

@@ -60,6 +60,12 @@ class Summaries(harness.TestCase):
         super().setUp()
         self.db = self.load(self.trace)
 
+    def limit_steps(self, steps):
+        """Counts SQLite's steps, so that no clock is needed. Whether SQLite builds an index of its own is a guess."""
+        self.db.connection.execute("PRAGMA automatic_index = OFF")
+        thousands = itertools.count()
+        self.db.connection.set_progress_handler(lambda: next(thousands) * 1000 > steps, 1000)
+
     def test_a_filter_that_passes_everything_changes_nothing(self):
         for query in """top_functions callers callees top_files top_threads missing_symbols folded flame_graph slice_stats
                         slice_states thread_states cpu_time wakeup_latency cpu_frequency cpu_idle""".split():
@@ -91,14 +97,30 @@ class Summaries(harness.TestCase):
             self.assertEqual(ask(self.db, "counter_stats", "count min max mean last", (start, end), name="level"),
                              rounded([(len(held), min(numbers), max(numbers), mean, held[-1][1])]))
 
+    def test_the_reports_counter_shapes_equal_a_pass_over_the_values_and_cost_no_more(self):
+        sql = (harness.ROOT / "importer/analysis/report/counter_series.sql").read_text()
+        (start, end), = self.db.rows("SELECT start_ts, end_ts FROM trace_bounds")
+        values = self.db.rows("SELECT track_id, ts, value FROM counters WHERE name = 'level' AND value IS NOT NULL")
+        for count in 2, 240:
+            parts = itertools.groupby(values, lambda row: (row[1] - start) * count // (end - start + 1))
+            held = [(part, [value for _, _, value in rows]) for part, rows in parts]
+            self.limit_steps(200 * len(values))
+            self.assertEqual(self.db.connection.execute(sql, {"track": values[0][0], "buckets": count}).fetchall(),
+                             [(part, min(numbers), max(numbers), numbers[-1]) for part, numbers in held])
+
+    def test_slice_stats_finds_names_that_lead_a_window_but_not_the_trace(self):
+        firsts = set()
+        for start in range(0, END, 100):
+            every = ask(self.db, "slice_stats", window=(start, start + 50), limit=-1)
+            self.assertEqual(ask(self.db, "slice_stats", window=(start, start + 50), limit=1), every[:1])
+            firsts.add(every[0][0])
+        self.assertEqual(firsts, set("abcde"))
+
     def test_no_query_does_quadratic_work(self):
-        """Counts SQLite's steps, so that it needs no clock. Whether SQLite builds an index of its own is a guess."""
-        self.db.connection.execute("PRAGMA automatic_index = OFF")
         for query in QUERIES:
             for window in (None, None), (0, None):
                 with self.subTest(query=query, window=window):
-                    thousands = itertools.count()
-                    self.db.connection.set_progress_handler(lambda: next(thousands) > 2000, 1000)
+                    self.limit_steps(2_000_000)
                     ask(self.db, query, window=window, limit=-1, function="*")
 
     def test_slice_states_equals_the_overlap_of_each_slice_with_each_state(self):
