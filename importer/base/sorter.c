@@ -38,7 +38,8 @@ struct head {
 };
 
 struct sorter {
-    size_t batch_memory;
+    size_t memory;
+    size_t batch_memory; /* A quarter, which sorts faster; but half while releases may avoid a spill. */
     struct batch filling;
     uint64_t count;
     bool has_spilled;
@@ -58,6 +59,7 @@ struct sorter {
 struct sorter *sorter_create(const struct workspace *workspace, size_t memory)
 {
     struct sorter *sorter = NEW(struct sorter);
+    sorter->memory = memory;
     sorter->batch_memory = memory / 4;
     sorter->worker = worker_create(workspace, 1);
     sorter->spill.workspace = workspace;
@@ -172,6 +174,7 @@ void sorter_release(struct sorter *sorter, int64_t limit)
     struct batch *batch = &sorter->filling;
     if (sorter->has_spilled || sorter->is_finished)
         return;
+    sorter->batch_memory = sorter->memory / 2;
     if (!sorter->offered) {
         if (batch->entries.count < sorter->worth_releasing)
             return;
@@ -230,11 +233,17 @@ static bool merge_next(struct sorter *sorter, struct sorter_record *record)
         HEAP_SIFT_DOWN(&sorter->heads, 0, head_before, sorter)
     }
     sorter->first_is_taken = sorter->heads.count > 0;
-    if (sorter->first_is_taken)
-        *record = sorter->heads.items->record;
-    else
+    if (!sorter->first_is_taken) {
         batch_free(&sorter->filling);
-    return sorter->first_is_taken;
+        return false;
+    }
+    /* One by one, because a wide load of what was just stored in pieces stalls. */
+    const struct sorter_record *first = &sorter->heads.items->record;
+    record->ts = first->ts;
+    record->bytes.data = first->bytes.data;
+    record->rank = first->rank;
+    record->bytes.size = first->bytes.size;
+    return true;
 }
 
 bool sorter_next(struct sorter *sorter, struct sorter_record *record)

@@ -117,6 +117,6 @@ struct error *model_finish(struct model *model)
     metadata_finish(model->metadata);
     stats_finish(model->stats);
     VEC_FOR_EACH (row, &model->trace_files)
-        store_insert(model->store, TABLE_TRACE_FILE, row);
+        STORE_ROW(model->store, TABLE_TRACE_FILE, *row);
     return NULL;
 }

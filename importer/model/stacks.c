@@ -169,77 +169,81 @@ size_t stacks_attach_symbols(struct stacks *stacks, size_t file, uint64_t rel_pc
     return count;
 }
 
+static inline uint32_t extend_hash(uint32_t parent_hash, row_id frame)
+{
+    return (uint32_t)hash_int(map_pair(parent_hash, (uint32_t)frame + 1));
+}
+
+/* The slot that holds the callsite, or the free one where it would go. */
+static inline struct callsite_slot *slot_for(const struct stacks *stacks, const struct stored_callsite *callsite)
+{
+    for (size_t at = callsite->hash;; at++) {
+        struct callsite_slot *slot = &stacks->callsite_slots[at & (stacks->callsite_capacity - 1)];
+        if (!slot->id_after || (slot->parent_after == callsite->parent_after && slot->frame == callsite->frame))
+            return slot;
+    }
+}
+
 static void grow_callsite_slots(struct stacks *stacks)
 {
-    size_t capacity = stacks->callsite_capacity * 2;
-    struct callsite_slot *slots = xcalloc(capacity, sizeof *slots);
-    for (size_t i = 0; i < stacks->callsite_capacity; i++) {
-        struct callsite_slot slot = stacks->callsite_slots[i];
-        if (!slot.id_after)
-            continue;
-        size_t at = slot.hash & (capacity - 1);
-        while (slots[at].id_after)
-            at = (at + 1) & (capacity - 1);
-        slots[at] = slot;
-    }
     free(stacks->callsite_slots);
-    stacks->callsite_slots = slots;
-    stacks->callsite_capacity = capacity;
+    stacks->callsite_capacity *= 2;
+    stacks->callsite_slots = xcalloc(stacks->callsite_capacity, sizeof *stacks->callsite_slots);
+    uint32_t id_after = 0;
+    VEC_FOR_EACH (callsite, &stacks->callsites)
+        *slot_for(stacks, callsite) = (struct callsite_slot){callsite->parent_after, callsite->frame, ++id_after};
+}
+
+static struct stored_callsite child_of(const struct stacks *stacks, row_id parent, row_id frame)
+{
+    if (parent == NONE)
+        return (struct stored_callsite){0, (uint32_t)frame, 0, extend_hash(0, frame)};
+    const struct stored_callsite *stored = &stacks->callsites.items[parent];
+    return (struct stored_callsite){(uint32_t)parent + 1, (uint32_t)frame, stored->depth + 1,
+                                    extend_hash(stored->hash, frame)};
 }
 
 void stacks_restore_callsite(struct stacks *stacks, row_id parent, row_id frame)
 {
-    struct stored_callsite callsite = {.frame = (uint32_t)frame};
-    if (parent != NONE) {
-        callsite.parent_after = (uint32_t)parent + 1;
-        callsite.depth = stacks->callsites.items[parent].depth + 1;
-    }
+    struct stored_callsite callsite = child_of(stacks, parent, frame);
     VEC_PUSH(&stacks->callsites, callsite);
 }
 
-static uint32_t find_or_add_callsite(struct stacks *stacks, row_id parent, row_id frame)
+/* Returns the id plus one. */
+static inline uint32_t find_or_add_callsite(struct stacks *stacks, struct stored_callsite callsite)
 {
-    uint32_t parent_after = parent == NONE ? 0 : (uint32_t)parent + 1;
-    uint32_t hash = (uint32_t)hash_int(map_pair(parent_after, (uint32_t)frame));
-    size_t mask = stacks->callsite_capacity - 1, at = hash & mask;
-    for (struct callsite_slot slot; (slot = stacks->callsite_slots[at]).id_after; at = (at + 1) & mask) {
-        if (slot.hash != hash)
-            continue;
-        const struct stored_callsite *callsite = &stacks->callsites.items[slot.id_after - 1];
-        if (callsite->parent_after == parent_after && callsite->frame == frame)
-            return slot.id_after - 1;
-    }
-
-    uint32_t id = (uint32_t)stacks->callsites.count;
-    stacks->callsite_slots[at] = (struct callsite_slot){hash, id + 1};
-    stacks_restore_callsite(stacks, parent, frame);
-    INSERT(stacks->store, stack_profile_callsite, .depth = VEC_LAST(&stacks->callsites).depth, .parent_id = parent,
-           .frame_id = frame);
-    if (stacks->callsites.count > stacks->callsite_capacity / 4 * 3)
+    struct callsite_slot *slot = slot_for(stacks, &callsite);
+    if (slot->id_after)
+        return slot->id_after;
+    VEC_PUSH(&stacks->callsites, callsite);
+    uint32_t id_after = (uint32_t)stacks->callsites.count;
+    *slot = (struct callsite_slot){callsite.parent_after, callsite.frame, id_after};
+    INSERT(stacks->store, stack_profile_callsite, .depth = callsite.depth,
+           .parent_id = callsite.parent_after ? (row_id)callsite.parent_after - 1 : NONE, .frame_id = callsite.frame);
+    if (id_after > stacks->callsite_capacity / 4 * 3)
         grow_callsite_slots(stacks);
-    return id;
+    return id_after;
 }
 
 row_id stacks_callsite(struct stacks *stacks, row_id parent, row_id frame)
 {
-    if (parent == NONE)
-        return find_or_add_callsite(stacks, parent, frame);
-
-    /* A caller mostly calls what it called before, and that child mostly lies in the next cache line. */
-    uint32_t child = stacks->callsites.items[parent].last_child;
-    if (!child || stacks->callsites.items[child].frame != frame) {
-        child = find_or_add_callsite(stacks, parent, frame);
-        stacks->callsites.items[parent].last_child = child;
-    }
-    return child;
+    return find_or_add_callsite(stacks, child_of(stacks, parent, frame)) - 1;
 }
 
 row_id stacks_intern(struct stacks *stacks, const row_id *frames, size_t count)
 {
-    row_id callsite = NONE;
-    while (count--)
-        callsite = stacks_callsite(stacks, callsite, frames[count]);
-    return callsite;
+    uint32_t hash = 0;
+    for (size_t i = count; i--;) {
+        hash = extend_hash(hash, frames[i]);
+        __builtin_prefetch(&stacks->callsite_slots[hash & (stacks->callsite_capacity - 1)]);
+    }
+    struct stored_callsite callsite = {0};
+    for (size_t i = count; i--; callsite.depth++) {
+        callsite.frame = (uint32_t)frames[i];
+        callsite.hash = extend_hash(callsite.hash, frames[i]);
+        callsite.parent_after = find_or_add_callsite(stacks, callsite);
+    }
+    return count ? (row_id)callsite.parent_after - 1 : NONE;
 }
 
 size_t stacks_callsite_count(const struct stacks *stacks)

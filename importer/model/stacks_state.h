@@ -26,7 +26,7 @@ struct stored_callsite {
     uint32_t parent_after; /* The parent's id plus one; 0 for none. */
     uint32_t frame;
     uint32_t depth;
-    uint32_t last_child; /* The child that was asked for last, or 0, which is nobody's child. */
+    uint32_t hash; /* Of the frames from the root to here, so that a whole stack's slots are known beforehand. */
 };
 
 struct function {
@@ -53,7 +53,7 @@ struct stacks {
 
     VEC(struct stored_callsite) callsites;
     struct callsite_slot {
-        uint32_t hash;
+        uint32_t parent_after, frame;
         uint32_t id_after; /* 0 in a free slot. */
     } * callsite_slots;    /* Linear probing; at most three quarters are used. */
     size_t callsite_capacity;

@@ -45,7 +45,7 @@ static struct error *write_thread_weights(struct summaries *summaries)
             event.weight = saturating_add(event.weight, thread.sum);
             event.samples += thread.count;
         }
-        store_insert(summaries->store, TABLE_EVENT_WEIGHT, &event);
+        STORE_ROW(summaries->store, TABLE_EVENT_WEIGHT, event);
     }
     return tally_check(summaries->thread_weights);
 }

@@ -15,6 +15,7 @@ enum {
     CHUNK_ROWS = 2048,
     RECENT_CHUNKS = 32, /* Of a table that expects updates. */
     QUEUED_CHUNKS = 64,
+    PREFETCH_BYTES = 1024,
 };
 
 /* A chunk of a table that expects no updates is sent early once it has this much text. */
@@ -34,6 +35,7 @@ struct table_state {
     const struct table *table;
     int64_t row_count;
     struct chunk *filling; /* Or NULL. */
+    char *next_row;        /* In it. */
 
     bool expects_updates;
     struct chunk *recent[RECENT_CHUNKS]; /* By (id / CHUNK_ROWS) % RECENT_CHUNKS. `filling` is among them. */
@@ -167,7 +169,7 @@ static struct chunk **recent_slot(struct table_state *state, row_id id)
     return &state->recent[(uint64_t)id / CHUNK_ROWS % RECENT_CHUNKS];
 }
 
-static struct chunk *start_chunk(struct table_state *state)
+__attribute__((noinline)) static void start_chunk(struct table_state *state)
 {
     struct chunk **slot = state->expects_updates ? recent_slot(state, state->row_count) : &state->filling;
     send(state->store, slot);
@@ -181,10 +183,11 @@ static struct chunk *start_chunk(struct table_state *state)
     }
     chunk->first_id = state->row_count;
     chunk->count = 0;
-    return *slot = state->filling = chunk;
+    *slot = state->filling = chunk;
+    state->next_row = (char *)chunk->rows;
 }
 
-static void keep_text(struct table_state *state, char *row)
+__attribute__((noinline)) static void keep_text(struct table_state *state, char *row)
 {
     struct buffer *repaired = &state->store->repaired;
     for (size_t i = 0; i < state->table->column_count; i++) {
@@ -209,23 +212,25 @@ static void keep_text(struct table_state *state, char *row)
         send(state->store, &state->filling);
 }
 
-static inline void *append(struct store *store, size_t table, size_t row_size)
+void *store_place(struct store *store, size_t table)
 {
     struct table_state *state = &store->tables[table];
-    struct chunk *chunk = state->filling;
-    if (UNLIKELY(!chunk || chunk->count == CHUNK_ROWS))
-        chunk = start_chunk(state);
-    state->row_count++;
-    return (char *)chunk->rows + chunk->count++ * row_size;
+    if (UNLIKELY(!state->filling || state->filling->count == CHUNK_ROWS))
+        start_chunk(state);
+    return state->next_row;
 }
 
-row_id store_insert(struct store *store, size_t table, const void *row)
+row_id store_keep(struct store *store, size_t table)
 {
     struct table_state *state = &store->tables[table];
-    char *copy = memcpy(append(store, table, state->table->row_size), row, state->table->row_size);
+    char *row = state->next_row;
+    /* The worker read these lines last, so they are in another core's cache. */
+    __builtin_prefetch(row + PREFETCH_BYTES, 1);
+    state->next_row += state->table->row_size;
+    state->filling->count++;
     if (state->table->has_text)
-        keep_text(state, copy);
-    return state->row_count - 1;
+        keep_text(state, row);
+    return state->row_count++;
 }
 
 void store_expect_updates(struct store *store, size_t table)

@@ -43,7 +43,9 @@ void store_replace(struct store *store, size_t table);
  */
 void store_expect_updates(struct store *store, size_t table);
 
-row_id store_insert(struct store *store, size_t table, const void *row);
+/* Where the table's next row is to be written. It becomes a row, whose id is returned, with store_keep. */
+void *store_place(struct store *store, size_t table);
+row_id store_keep(struct store *store, size_t table);
 
 /* Sets the integer cell at `offset` in the row's struct. It must not be in an index. */
 void store_update(struct store *store, size_t table, row_id id, size_t offset, int64_t value);
@@ -51,8 +53,11 @@ void store_update(struct store *store, size_t table, row_id id, size_t offset, i
 /* Also the id of the table's next row. */
 int64_t store_row_count(const struct store *store, size_t table);
 
+/* The row is built in its place, since a copy of fresh stores stalls. So `row` must not insert into the same table. */
+#define STORE_ROW(store, table, row) (*(__typeof__(row) *)store_place(store, table) = (row), store_keep(store, table))
+
 #define INSERT(store, name, ...) \
-    store_insert(store, name##_row_table, &(const struct name##_row){name##_row_defaults __VA_ARGS__})
+    STORE_ROW(store, name##_row_table, ((struct name##_row){name##_row_defaults __VA_ARGS__}))
 
 #define UPDATE(store, name, id, column, value) \
     store_update(store, name##_row_table, id, offsetof(struct name##_row, column), value)

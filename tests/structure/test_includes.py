@@ -36,5 +36,5 @@ class Includes(unittest.TestCase):
 
     def test_formats_neither_use_sqlite_nor_write_rows(self):
         found = [path.name for path in IMPORTER.glob("formats/**/*.[ch]")
-                 if re.search(r"sqlite3[._]|\b(INSERT|UPDATE|store_insert|store_update)\(", path.read_text())]
+                 if re.search(r"sqlite3[._]|\b(INSERT|UPDATE|STORE_ROW|store_update)\(", path.read_text())]
         self.assertEqual(found, [])

@@ -108,9 +108,9 @@ static void fill(struct store *store, struct recipe recipe)
         row.maybe = test_random_below(seed, 3) ? random_integer(seed) : NONE;
         row.real = random_real(seed);
         row.text = size % 5 || recipe.shortest_text ? letters(size) : STR_NULL;
-        assert_int_equal(store_insert(store, MIXED, &row), i);
-        store_insert(store, KEYED, &(struct keyed){i / 3 - 5, i % 3, row.text});
-        store_insert(store, TINY, &(int64_t){i - 2});
+        assert_int_equal(STORE_ROW(store, MIXED, row), i);
+        STORE_ROW(store, KEYED, ((struct keyed){i / 3 - 5, i % 3, row.text}));
+        STORE_ROW(store, TINY, (int64_t)(i - 2));
         if (recipe.updates && !test_random_below(seed, 3)) {
             row_id id = (row_id)test_random_below(seed, (size_t)i + 1);
             store_update(store, MIXED, id, offsetof(struct mixed, changing), random_integer(seed));
@@ -216,7 +216,7 @@ static void invalid_text_is_repaired_and_amending_replaces_a_table(UNUSED void *
     struct store *store;
     assert_no_error(store_open(path, &schema, STORE_AMEND, &workspace, &store));
     store_replace(store, MIXED);
-    store_insert(store, MIXED, &(struct mixed){.text = STR("a\xe2\x82z")});
+    STORE_ROW(store, MIXED, (struct mixed){.text = STR("a\xe2\x82z")});
     assert_no_error(store_finish(store));
     store_destroy(store);
     sqlite3 *db = open_and_remove(path);

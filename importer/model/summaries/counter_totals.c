@@ -51,7 +51,7 @@ static int64_t level_of(double value)
 static void write_block(struct counter_totals *totals, struct counter_block_row *block)
 {
     if (block->count)
-        store_insert(totals->model->store, TABLE_COUNTER_BLOCK, block);
+        STORE_ROW(totals->model->store, TABLE_COUNTER_BLOCK, *block);
     block->count = 0;
 }
 

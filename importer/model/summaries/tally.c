@@ -4,10 +4,14 @@
 #include "base/hash.h"
 #include "base/tuples.h"
 
-enum { CACHE_SIZE = 1 << 14, KEY_WIDTH = 2, GROUP_WIDTH = 5 };
+enum { CACHE_SIZE = 1 << 14, DELAY = 8, KEY_WIDTH = 2, GROUP_WIDTH = 5 };
 
 struct tally {
     struct tally_group *cache; /* A key has one place; a count of 0 marks it free. NULL until the first is added. */
+    struct pending {
+        struct tally_group part, *place;
+    } pending[DELAY]; /* A ring of the latest parts, which wait while their places are fetched from memory. */
+    size_t added;
     struct tuples *evicted;
     bool is_reading;
     const int64_t *ahead; /* While reading, the first part of the next group. */
@@ -49,20 +53,31 @@ static void evict(struct tally *tally, const struct tally_group *group)
         tuples_add(tally->evicted, (const int64_t[]){group->major, group->minor, group->count, group->sum, group->max});
 }
 
+static inline void settle(struct tally *tally, const struct pending *pending)
+{
+    if (!pending->place || (pending->place->count && merge(pending->place, &pending->part)))
+        return;
+    evict(tally, pending->place);
+    *pending->place = pending->part;
+}
+
 void tally_add(struct tally *tally, const struct tally_group *part)
 {
     if (UNLIKELY(!tally->cache))
         tally->cache = xcalloc(CACHE_SIZE, sizeof *tally->cache);
     uint64_t hash = hash_int((uint64_t)part->major << 40 ^ (uint64_t)part->minor);
-    struct tally_group *cached = &tally->cache[hash % CACHE_SIZE];
-    if (cached->count && merge(cached, part))
-        return;
-    evict(tally, cached);
-    *cached = *part;
+    struct tally_group *place = &tally->cache[hash % CACHE_SIZE];
+    __builtin_prefetch(&place->major, 1);
+    __builtin_prefetch(&place->max, 1);
+    struct pending *oldest = &tally->pending[tally->added++ % DELAY];
+    settle(tally, oldest);
+    *oldest = (struct pending){{part->major, part->minor, part->count, part->sum, part->max}, place};
 }
 
 static void start_reading(struct tally *tally)
 {
+    for (size_t i = 0; i < DELAY; i++)
+        settle(tally, &tally->pending[i]);
     for (size_t i = 0; tally->cache && i < CACHE_SIZE; i++)
         evict(tally, &tally->cache[i]);
     tally->is_reading = true;

@@ -16,6 +16,7 @@ enum { MAX_TABLES = 256, MAX_COLUMNS = 128 };
 static const struct table *targets[MAX_TABLES][MAX_COLUMNS];
 
 struct table_state {
+    char *row; /* The latest. */
     int64_t row_count;
     int64_t last_key[INDEX_MAX_COLUMNS];
 
@@ -104,9 +105,18 @@ static void check_key_order(const struct table *table, struct table_state *state
     require(order > 0, table, "primary key", "out of order");
 }
 
-row_id store_insert(struct store *store, size_t number, const void *row)
+void *store_place(struct store *store, size_t number)
+{
+    struct table_state *state = &store->tables[number];
+    if (!state->row)
+        state->row = xmalloc(store->schema->tables[number].row_size);
+    return state->row;
+}
+
+row_id store_keep(struct store *store, size_t number)
 {
     const struct table *table = &store->schema->tables[number];
+    const char *row = store->tables[number].row;
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->columns[i].type == CELL_TEXT)
             utf8_valid_prefix(cell_text(row, &table->columns[i])); /* So that the sanitizer sees it read. */
@@ -160,5 +170,7 @@ void store_replace(struct store *store, size_t table)
 
 void store_destroy(struct store *store)
 {
+    for (size_t i = 0; store && i < store->schema->table_count; i++)
+        free(store->tables[i].row);
     free(store);
 }
