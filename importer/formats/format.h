@@ -29,6 +29,7 @@ struct format_input {
     struct stream *stream;
     const char *name;  /* As given, or as in its archive. */
     const char *path;  /* Of the file, or of the directory whose `data` file this is; NULL for a pipe or a member. */
+    int64_t size;      /* Of the stream; NONE if that is known only at its end. */
     bool is_directory; /* As `perf record --threads` writes. */
     size_t memory;     /* What the reader may use to sort: its share of the workspace's. */
     struct clocks *clocks; /* This input's own. After `open` they must say all that the input does about its clock. */

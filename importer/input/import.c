@@ -161,6 +161,7 @@ static void prepare_readers(struct import *import)
             .stream = source->stream,
             .name = source->name,
             .path = source->path,
+            .size = source->size,
             .is_directory = source->is_directory,
             .memory = import->request->workspace.memory / 2 / import->count,
             .clocks = clocks_create(),

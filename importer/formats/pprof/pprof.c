@@ -228,8 +228,9 @@ static void choose_default(struct profile *profile)
 static struct error *open_profile(const struct format_input *input, void **reader)
 {
     struct str bytes;
-    TRY(stream_peek(input->stream, MAX_PROFILE_SIZE + 1, &bytes));
-    if (bytes.size > MAX_PROFILE_SIZE)
+    bool is_too_large = input->size > (int64_t)MAX_PROFILE_SIZE;
+    TRY(stream_peek(input->stream, is_too_large ? 0 : MAX_PROFILE_SIZE + 1, &bytes));
+    if (is_too_large || bytes.size > MAX_PROFILE_SIZE)
         return error_new("a pprof profile may be at most %zu MiB, uncompressed", MAX_PROFILE_SIZE / MIB);
     if (!sniff(bytes))
         return error_new("not a pprof profile in the protobuf format");
