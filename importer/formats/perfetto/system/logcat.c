@@ -22,11 +22,10 @@ struct logcat {
     struct buffer message;
 };
 
-/* The binary event log has these in place of text. */
+/* The binary event log has these in place of text. Its messages start with a space, as in trace_processor. */
 static void append_arg(struct buffer *message, const System__LogEvent__Arg *arg)
 {
-    if (message->size)
-        buffer_append_char(message, ' ');
+    buffer_append_char(message, ' ');
     buffer_append(message, proto_str(arg->name));
     buffer_append_char(message, '=');
     if (arg->has_string_value)
