@@ -77,7 +77,8 @@ class Generic(TestCase):
         self.assertEqual((db.rows(EVENTS), args_of(db, "raw")), ([(1, "mine", 0, 7)], [{"a": -1, "b": 2, "c": "x"}]))
 
     def test_a_layout_may_come_after_its_events(self):
-        db = self.load(trace(bundle(described(1, 7, -4, b"x", 3)) + bundle(layout("mine", a=INT32, b=STRING, c=SINT64))))
+        db = self.load(trace(bundle(described(1, 7, -4, b"x", 3))
+                             + bundle(layout("mine", a=INT32, b=STRING, c=SINT64))))
         self.assertEqual((db.rows(EVENTS), args_of(db, "raw")), ([(1, "mine", 0, 7)], [{"a": -4, "b": "x", "c": -2}]))
 
     def test_a_kernel_track_event_is_a_slice(self):

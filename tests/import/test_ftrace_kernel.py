@@ -96,7 +96,8 @@ class Slices(KernelTestCase):
         db = self.load_events((7, "signal_generate { pid: 8 sig: 9 }"), (8, "signal_deliver { sig: 9 }"),
                               (7, "mark_victim { pid: 9 }"))
         self.assertEqual(db.rows(SLICES),
-                         [(1, 0, "signal_generate", 0, 8), (2, 0, "signal_deliver", 0, 8), (3, 0, "mem.oom_kill", 0, 9)])
+                         [(1, 0, "signal_generate", 0, 8), (2, 0, "signal_deliver", 0, 8),
+                          (3, 0, "mem.oom_kill", 0, 9)])
 
     def test_the_idle_threads_calls_lie_on_its_cpu(self):
         db = self.load_events((0, "funcgraph_entry { func: 1 }"), (7, "funcgraph_entry { func: 1 }"),
@@ -110,7 +111,8 @@ class Slices(KernelTestCase):
                               step("thaw_processes", 0), step("timekeeping_freeze", 1, 2),
                               step("timekeeping_freeze", 0, 5))
         self.assertEqual(db.rows("SELECT name, dur FROM slice"), [
-            ("suspend_enter(3)", 3), ("freeze_processes(0)", -1), ("thaw_processes(0)", 1), ("timekeeping_freeze(0)", 1)])
+            ("suspend_enter(3)", 3), ("freeze_processes(0)", -1), ("thaw_processes(0)", 1),
+            ("timekeeping_freeze(0)", 1)])
 
     def test_devices_suspend_side_by_side_each_in_a_phase(self):
         def start(device, operations, code):

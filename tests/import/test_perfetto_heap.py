@@ -1,4 +1,6 @@
 """Native heap profiles, and the symbols and deobfuscation maps that come later in a Perfetto trace."""
+import re
+
 from profile_files import with_stacks
 from test_perfetto_samples import PerfettoTest, packet, perf, stacks_in, start
 
@@ -39,6 +41,10 @@ class HeapProfiles(PerfettoTest):
     def test_totals_that_fall_are_dropped_and_counted(self):
         self.assertEqual(len(self.heap(dump(0, 1, sample((3, 300))), dump(1, 2, sample((4, 200))))), 1)
         self.assertEqual(self.db.stat("heapprofd_malformed_packet"), 1)
+
+    def test_a_dump_with_no_samples_still_tells_of_its_process(self):
+        db = self.trace(CLOCKS, packet("profile_packet { process_dumps { pid: 77 timestamp: 1 } }"))
+        self.assertEqual(db.column("SELECT pid FROM process WHERE pid"), [77])
 
     def test_the_java_heap_has_no_frees(self):
         self.assertEqual(self.heap(dump(0, 1, sample((3, 300), (1, 100)), "com.android.art")),
@@ -82,6 +88,12 @@ class ModuleSymbols(PerfettoTest):
         late = symbols(0x1200, ("inlined", 3), ("Work", 9))
         for packets in (start(), perf(5), late), (late, start(), perf(5)):
             self.assertEqual(self.trace(*packets).rows(SYMBOLS), [("work", "inlined", 3), ("work", "Work", 9)])
+
+    def test_a_symbol_with_no_source_file_has_no_line(self):
+        bare = re.sub(r'source_file_name: "[^"]*"', "", symbols(0x1200, ("Work", 0)))
+        db = self.trace(start(), perf(5), bare)
+        self.assertEqual(db.rows("SELECT name, source_file, line_number FROM stack_profile_symbol"),
+                         [("Work", None, None)])
 
     def test_symbols_of_another_build_or_path_are_not_used(self):
         db = self.trace(start(), perf(5), symbols(0x1200, ("A", 1), build_id="other"),

@@ -25,15 +25,18 @@ class Processes(TestCase):
             return f"""packet {{ timestamp: {ts} process_tree {{ processes {{ pid: 7 ppid: {parent} cmdline: "a" }}
                                                                  threads {{ tid: 8 tgid: 7 name: "worker" }} }} }}"""
         db = self.load(trace(tree(1, 5) + tree(2, 1) + bundle(switch(3, 7, 0, 8))))
-        self.assertEqual(db.value("SELECT pid FROM process WHERE upid = (SELECT parent_upid FROM process WHERE pid = 7)"), 5)
-        self.assertEqual(db.rows("SELECT name, is_main_thread FROM thread WHERE tid IN (7, 8)"), [("t7", 1), ("worker", 0)])
+        self.assertEqual(db.value("SELECT pid FROM process "
+                                  "WHERE upid = (SELECT parent_upid FROM process WHERE pid = 7)"), 5)
+        self.assertEqual(db.rows("SELECT name, is_main_thread FROM thread WHERE tid IN (7, 8)"),
+                         [("t7", 1), ("worker", 0)])
 
     def test_stats_give_a_counter_for_each_field_present(self):
         db = self.load(trace("""packet { timestamp: 9 process_stats { processes {
             vm_rss_kb: 3 vm_swap_kb: 0 oom_score_adj: -800 smr_pss_kb: 2 runtime_user_mode: 70 threads { tid: 8 }
             pid: 7 } } }"""))
-        self.assertEqual(db.rows(COUNTERS), [(9, "mem.rss", 3072, 7), (9, "mem.smaps.pss", 2048, 7), (9, "mem.swap", 0, 7),
-                                             (9, "oom_score_adj", -800, 7), (9, "runtime.user_ns", 70, 7)])
+        self.assertEqual(db.rows(COUNTERS),
+                         [(9, "mem.rss", 3072, 7), (9, "mem.smaps.pss", 2048, 7), (9, "mem.swap", 0, 7),
+                          (9, "oom_score_adj", -800, 7), (9, "runtime.user_ns", 70, 7)])
         self.assertEqual(db.value("SELECT pid FROM thread JOIN process USING (upid) WHERE tid = 8"), 7)
 
 
@@ -88,10 +91,12 @@ class Logs(TestCase):
             packet { android_log {
                 events { timestamp: 5020 pid: 5 tid: 7 tag: "am" args { name: "n" int_value: -1 }
                          args { name: "f" float_value: 0.5 } args { name: "s" string_value: "x" } }
-                events { timestamp: 5010 pid: 5 tid: 5 tag: "app" prio: 6 message: "failed" args { name: "e" int_value: 2 } }
+                events { timestamp: 5010 pid: 5 tid: 5 tag: "app" prio: 6 message: "failed"
+                         args { name: "e" int_value: 2 } }
                 stats { num_total: 9 } } }"""))
-        self.assertEqual(db.rows("SELECT ts, tid, prio, tag, msg FROM android_logs l JOIN thread USING (utid) ORDER BY l.id"),
-                         [(110, 5, 6, "app", "failed e=2"), (120, 7, 4, "am", 'n=-1 f=0.500000 s="x"')])
+        self.assertEqual(db.rows("SELECT ts, tid, prio, tag, msg "
+                                 "FROM android_logs l JOIN thread USING (utid) ORDER BY l.id"),
+                         [(110, 5, 6, "app", "failed e=2"), (120, 7, 4, "am", ' n=-1 f=0.500000 s="x"')])
         self.assertEqual(db.stat("android_log_num_total"), 9)
 
 

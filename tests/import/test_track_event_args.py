@@ -10,7 +10,8 @@ ARGS = "SELECT key, coalesce(int_value, real_value, string_value) FROM slice JOI
 LOCATION = r'source_locations { iid: 1 file_name: "src\\a.cc" function_name: "Run" line_number: 12 }'
 
 EXTENSIONS = '''file { package: "shop"
-    extension { name: "order" extendee: ".perfetto.protos.TrackEvent" number: 9900 type: TYPE_MESSAGE type_name: "Order" }
+    extension { name: "order" extendee: ".perfetto.protos.TrackEvent" number: 9900 type: TYPE_MESSAGE
+                type_name: "Order" }
     message_type { name: "Order"
         enum_type { name: "State" value { name: "PAID" number: 1 } }
         field { name: "state" number: 1 type: TYPE_ENUM label: LABEL_REPEATED type_name: "State" }
@@ -41,7 +42,8 @@ class ArgsTest(harness.TestCase):
         values = ["bool_value: true", "uint_value: 18446744073709551615", "int_value: -2", "double_value: 0.5",
                   'string_value: "text"', "pointer_value: 255"]
         self.args(instant(1, "a", "".join(annotation(n, value) for n, value in enumerate(values))))
-        self.assertEqual(self.db.rows("SELECT value_type, display_value FROM slice JOIN args USING (arg_set_id) ORDER BY key"),
+        self.assertEqual(self.db.rows("SELECT value_type, display_value "
+                                      "FROM slice JOIN args USING (arg_set_id) ORDER BY key"),
                          [("bool", "true"), ("uint", "18446744073709551615"), ("int", "-2"), ("real", "0.5"),
                           ("string", "text"), ("pointer", "0xff")])
 
@@ -53,11 +55,13 @@ class ArgsTest(harness.TestCase):
 
     def test_text_ends_at_a_nul_and_that_is_counted(self):
         self.assertEqual(self.args(instant(1, r"name\0", annotation("x", r'string_value: "a\0b"'))), {"debug.x": "a"})
-        self.assertEqual((self.db.value("SELECT name FROM slice"), self.db.stat("track_event_text_cut_at_nul")), ("name", 2))
+        self.assertEqual((self.db.value("SELECT name FROM slice"), self.db.stat("track_event_text_cut_at_nul")),
+                         ("name", 2))
 
     def test_three_forms_of_nesting_give_the_same_keys(self):
         forms = ['''dict_entries { name: "list" array_values { int_value: 1 } array_values { }
-                        array_values { dict_entries { name: "on" bool_value: true } } array_values { double_value: 1.5 } }''',
+                        array_values { dict_entries { name: "on" bool_value: true } }
+                        array_values { double_value: 1.5 } }''',
                  '''nested_value { nested_type: DICT dict_keys: "list" dict_values { nested_type: ARRAY
                         array_values { int_value: 1 } array_values { nested_type: ARRAY }
                         array_values { nested_type: DICT dict_keys: "on" dict_values { bool_value: true } }
@@ -77,8 +81,10 @@ class ArgsTest(harness.TestCase):
         deep = field(4, 1)
         for _ in range(150):
             deep = field(12, deep)
-        faulty = [field(10, b"json") + field(9, b'{"a": 1,'), field(10, b"json") + field(9, b"[" * 500 + b"1" + b"]" * 500),
-                  field(10, b"deep") + deep, field(1, 9) + field(4, 1), field(10, b"proto") + field(14, b"") + field(16, b"no")]
+        faulty = [field(10, b"json") + field(9, b'{"a": 1,'),
+                  field(10, b"json") + field(9, b"[" * 500 + b"1" + b"]" * 500),
+                  field(10, b"deep") + deep, field(1, 9) + field(4, 1),
+                  field(10, b"proto") + field(14, b"") + field(16, b"no")]
         raw = raw_instant(b"".join(field(4, message) for message in faulty + [field(10, b"kept") + field(4, 1)]))
         self.assertEqual(self.args(raw=raw), {"debug.kept": 1})
         self.assertEqual(self.db.stat("track_event_unreadable_args"), len(faulty))
@@ -103,7 +109,8 @@ class ArgsTest(harness.TestCase):
 
     def test_a_log_message_is_also_a_log_row(self):
         args = self.args(clear(f'interned_data {{ {LOCATION} log_message_body {{ iid: 1 body: "full" }} }}'),
-                         thread(1, 5, 6), instant(9, "log", "log_message { body_iid: 1 source_location_iid: 1 prio: 6 }"))
+                         thread(1, 5, 6),
+                         instant(9, "log", "log_message { body_iid: 1 source_location_iid: 1 prio: 6 }"))
         self.assertEqual(args["track_event.log_message.message"], "full")
         self.assertEqual(self.db.rows("SELECT ts, tid, prio, tag, msg FROM android_logs JOIN thread USING (utid)"),
                          [(9, 6, 6, "src\\a.cc:12", "full")])
@@ -116,7 +123,8 @@ class ArgsTest(harness.TestCase):
         self.assertEqual(self.db.column("SELECT name FROM slice"), ["Sample"])
 
     def test_a_translation_table_names_the_tracks_of_processes(self):
-        db = self.load(trace(track(1, "process { pid: 5 }") + track(2, 'parent_uuid: 1 name: "a"') + track(3, 'name: "a"')
+        db = self.load(trace(track(1, "process { pid: 5 }") + track(2, 'parent_uuid: 1 name: "a"')
+                             + track(3, 'name: "a"')
                              + begin(1, 2, "own") + begin(2, 3, "global") + """packet { translation_table {
                                  process_track_name { raw_to_deobfuscated_name { key: "a" value: "Loads" } } } }"""))
         self.assertEqual(db.column("SELECT t.name FROM slice JOIN track t ON t.id = track_id ORDER BY ts"),
@@ -139,16 +147,20 @@ class ArgsTest(harness.TestCase):
         symbols = packet('''module_symbols { path: "/chrome" build_id: "id" address_symbols { address: 64
             lines { function_name: "net::mojom::Socket::Close_Sym::IPCStableHash()" } } }''')
         for own, after, expected in [
-                ("", symbols, {"mojo_method_name": "net::mojom::Socket::Close", "mojo_interface_tag": "net.mojom.Socket"}),
-                ('mojo_interface_tag: "own"', symbols, {"mojo_method_name": "net::mojom::Socket::Close", "mojo_interface_tag": "own"}),
-                ("", "", {"mojo_interface_method.native_symbol.mapping_id": 0, "mojo_interface_method.native_symbol.rel_pc": 64})]:
+                ("", symbols, {"mojo_method_name": "net::mojom::Socket::Close",
+                               "mojo_interface_tag": "net.mojom.Socket"}),
+                ('mojo_interface_tag: "own"', symbols,
+                 {"mojo_method_name": "net::mojom::Socket::Close", "mojo_interface_tag": "own"}),
+                ("", "", {"mojo_interface_method.native_symbol.mapping_id": 0,
+                          "mojo_interface_method.native_symbol.rel_pc": 64})]:
             call = instant(1, "a", f"chrome_mojo_event_info {{ {own} mojo_interface_method_iid: 1 }}")
             self.assertEqual(self.args(clear(interned), call, after),
                              {f"chrome_mojo_event_info.{key}": value for key, value in expected.items()})
 
     def test_an_extension_is_decoded_by_the_types_in_the_trace(self):
-        order = (field(1, varint(1) + varint(2)) + field(1, 1) + field(2, 5) + field(3, b"hi") + field(3, b"\xff\0\xfe!")
-                 + field(4, struct.pack("<2f", 0.5, 2)) + field(5, field(5, b"")) + field(6, 5) + field(7, 13) + field(60, 1))
+        order = (field(1, varint(1) + varint(2)) + field(1, 1) + field(2, 5) + field(3, b"hi")
+                 + field(3, b"\xff\0\xfe!") + field(4, struct.pack("<2f", 0.5, 2)) + field(5, field(5, b""))
+                 + field(6, 5) + field(7, 13) + field(60, 1))
         zipped = gzip.compress(encode("ExtensionDescriptor.FileSet", EXTENSIONS))
         for description in (f"extension_set {{ {EXTENSIONS} }}", f"extension_set_gzip: {quoted(zipped)}"):
             args = self.args(thread(1, 5, 6), instant(1, "a", f"vendor_extension: {quoted(order)}"),
@@ -164,4 +176,5 @@ class ArgsTest(harness.TestCase):
     def test_androids_process_events_name_and_end_a_process(self):
         app = field(1, 10_001) + field(2, 300) + field(3, b"com.example")
         self.args(raw=raw_instant(field(2010, app)) + raw_instant(field(2013, app)))
-        self.assertEqual(self.db.rows("SELECT name, uid, end_ts FROM process WHERE pid = 300"), [("com.example", 10_001, 1)])
+        self.assertEqual(self.db.rows("SELECT name, uid, end_ts FROM process WHERE pid = 300"),
+                         [("com.example", 10_001, 1)])

@@ -27,7 +27,8 @@ def value(ts, uuid, number, **options):
 class DescriptorsTest(TrackEventCase):
     def test_a_track_inherits_its_owner_and_roots_are_no_parents(self):
         db = self.read(on(1, 1, "a"), on(2, 2, "b"), on(4, 3, "c"), on(5, 4, "d"), on(99, 5, "e"), instant(6, "f"),
-                       track(4, f'parent_uuid: 3 name: "inner" {NEVER_MERGE}'), track(3, 'parent_uuid: 2 name: "outer"'),
+                       track(4, f'parent_uuid: 3 name: "inner" {NEVER_MERGE}'),
+                       track(3, 'parent_uuid: 2 name: "outer"'),
                        track(2, 'name: "app" process { pid: 5 }'), thread(1, 5, 6), track(5, "parent_uuid: 1"),
                        track(6, 'name: "unused"'))
         self.assertEqual(db.rows(ON_TRACKS), [
@@ -70,23 +71,28 @@ class DescriptorsTest(TrackEventCase):
                          [("a", "first", 5), ("b", "second", 5)])
 
     def test_ids_inside_a_pid_namespace_become_the_kernels(self):
-        tree = "process_tree { processes { pid: 700 ppid: 1 cmdline: 'app' nspid: 2 } threads { tid: 701 tgid: 700 nstid: 3 } }"
-        db = self.read(packet(tree, 1), packet("trusted_pid: 700 track_descriptor { uuid: 1 thread { pid: 2 tid: 3 } }", 2),
+        tree = """process_tree { processes { pid: 700 ppid: 1 cmdline: "app" nspid: 2 }
+                                 threads { tid: 701 tgid: 700 nstid: 3 } }"""
+        db = self.read(packet(tree, 1),
+                       packet("trusted_pid: 700 track_descriptor { uuid: 1 thread { pid: 2 tid: 3 } }", 2),
                        on(1, 3, "a"))
         self.assertEqual(db.rows("SELECT pid, tid FROM thread_slice"), [(700, 701)])
 
     def test_chrome_names_its_threads_and_processes_by_type(self):
-        db = self.read(track(1, 'process { pid: 5 process_name: "own" process_labels: "tab" } chrome_process { process_type: 2 }'),
+        db = self.read(track(1, 'process { pid: 5 process_name: "own" process_labels: "tab" } '
+                                'chrome_process { process_type: 2 }'),
                        track(2, 'process { pid: 7 process_name: "own" } chrome_process { process_type: 1 }'),
                        track(3, "thread { pid: 5 tid: 2 } chrome_thread { thread_type: 8 is_sandboxed_tid: true }"))
         self.assertEqual(db.rows("SELECT pid, name FROM process WHERE pid ORDER BY pid"), [(5, "Renderer"), (7, "own")])
         self.assertEqual(db.rows("SELECT tid FROM thread WHERE name = 'Compositor'"), [(5 << 32 | 2,)])
-        self.assertEqual(db.rows("SELECT key, string_value FROM process JOIN args USING (arg_set_id) WHERE pid = 5 ORDER BY key"),
+        self.assertEqual(db.rows("SELECT key, string_value "
+                                 "FROM process JOIN args USING (arg_set_id) WHERE pid = 5 ORDER BY key"),
                          [("chrome.process_label[0]", "tab"), ("chrome.process_type", "Renderer")])
 
     def test_a_descriptor_is_kept_as_the_source_args_of_its_track(self):
         db = self.read(track(9, 'child_ordering: EXPLICIT sibling_order_rank: -2 description: "why"'), on(9, 1, "a"))
-        self.assertEqual(dict(db.rows("SELECT key, display_value FROM track JOIN args ON arg_set_id = source_arg_set_id")),
+        self.assertEqual(dict(db.rows("SELECT key, display_value "
+                                      "FROM track JOIN args ON arg_set_id = source_arg_set_id")),
                          {"source": "descriptor", "trace_id": "9", "is_root_in_scope": "false",
                           "child_ordering": "explicit", "sibling_order_rank": "-2", "description": "why"})
 
@@ -105,7 +111,8 @@ class EventsTest(TrackEventCase):
 
     def test_counters_are_scaled_and_summed_in_file_order_for_each_sequence(self):
         db = self.read(clear(), clear(sequence=2),
-                       track(1, 'name: "sent" counter { is_incremental: true unit_multiplier: 1024 unit: UNIT_SIZE_BYTES }'),
+                       track(1, 'name: "sent" '
+                                'counter { is_incremental: true unit_multiplier: 1024 unit: UNIT_SIZE_BYTES }'),
                        track(2, 'name: "load" counter { unit_name: "%" }'), value(20, 1, 1), value(10, 1, 2),
                        value(30, 1, 5, sequence=2), clear(), value(40, 1, 4),
                        event(50, "type: TYPE_COUNTER track_uuid: 2 double_counter_value: -0.5"))
@@ -134,11 +141,13 @@ class EventsTest(TrackEventCase):
 
     def test_thread_time_comes_from_an_extra_counter(self):
         db = self.read(clear("trace_packet_defaults { track_event_defaults { extra_counter_track_uuids: 2 } }"),
-                       thread(1, 5, 6), track(2, "parent_uuid: 1 counter { type: COUNTER_THREAD_TIME_NS is_incremental: true }"),
+                       thread(1, 5, 6),
+                       track(2, "parent_uuid: 1 counter { type: COUNTER_THREAD_TIME_NS is_incremental: true }"),
                        begin(10, 1, "busy", "extra_counter_values: 100"), end(20, 1, "extra_counter_values: 7"),
                        begin(30, 1, "idle", "extra_counter_values: 1"), end(40, 1, "extra_counter_values: 0"),
                        instant(50, "mark", "extra_counter_values: 2"))
-        self.assertEqual(db.rows("SELECT thread_ts, thread_dur FROM slice ORDER BY ts"), [(100, 7), (108, None), (110, 0)])
+        self.assertEqual(db.rows("SELECT thread_ts, thread_dur FROM slice ORDER BY ts"),
+                         [(100, 7), (108, None), (110, 0)])
         self.assertEqual(db.column("SELECT value FROM counters WHERE name = 'thread_time'"), [100, 107, 108, 108, 110])
 
     def test_a_flow_runs_through_its_slices_until_it_is_terminated(self):
@@ -146,14 +155,16 @@ class EventsTest(TrackEventCase):
                        instant(3, "c", "terminating_flow_ids: 7"), instant(4, "d", "terminating_flow_ids: [7, 8]"))
         self.assertEqual(db.rows(FLOWS), [("a", "b"), ("b", "c"), ("a", "d")])
 
-    STATES = [track(1, 'name: "power" state {}'), *(event(ts, f"type: TYPE_STATE track_uuid: 1 {fields}") for ts, fields in [
-        (100, 'name: "on" categories: "hw" debug_annotations { name: "level" int_value: 1 }'),
-        (150, 'name: "on" debug_annotations { name: "level" int_value: 2 }'),
-        (200, 'name: "dim"'), (300, ""), (400, 'name: "off"')])]
+    CHANGES = [(100, 'name: "on" categories: "hw" debug_annotations { name: "level" int_value: 1 }'),
+               (150, 'name: "on" debug_annotations { name: "level" int_value: 2 }'),
+               (200, 'name: "dim"'), (300, ""), (400, 'name: "off"')]
+    STATES = [track(1, 'name: "power" state {}'),
+              *(event(ts, f"type: TYPE_STATE track_uuid: 1 {fields}") for ts, fields in CHANGES)]
 
     def test_a_state_lasts_until_another_or_none_replaces_it(self):
         db = self.read(*self.STATES)
-        self.assertEqual(db.rows("SELECT ts, dur, category, value, int_value FROM state LEFT JOIN args USING (arg_set_id) ORDER BY ts"),
+        self.assertEqual(db.rows("SELECT ts, dur, category, value, int_value "
+                                 "FROM state LEFT JOIN args USING (arg_set_id) ORDER BY ts"),
                          [(100, 100, "hw", "on", 2), (200, 100, None, "dim", None), (400, -1, None, "off", None)])
         self.assertEqual(db.rows("SELECT * FROM trace_bounds"), [(100, 400)])
 
@@ -181,7 +192,8 @@ class EventsTest(TrackEventCase):
 class LegacyTest(TrackEventCase):
     def test_times_count_from_the_thread_descriptor(self):
         db = self.read(snapshot((3, 0), (6, 500)),
-                       clear("thread_descriptor { pid: 5 tid: 6 reference_timestamp_us: 10 reference_thread_time_us: 2 }"),
+                       clear("thread_descriptor { pid: 5 tid: 6 reference_timestamp_us: 10 "
+                             "reference_thread_time_us: 2 }"),
                        legacy(None, "B", "a", fields="timestamp_delta_us: 1 thread_time_delta_us: 1"),
                        legacy(None, "X", "b", "duration_us: 3 thread_duration_us: 2",
                               "timestamp_absolute_us: 12 thread_time_absolute_us: 4"),
@@ -206,10 +218,14 @@ class LegacyTest(TrackEventCase):
                        legacy(25, "n", "step", "global_id: 1"), legacy(30, "e", "load", "global_id: 1"),
                        legacy(50, "e", "load", "global_id: 2"), legacy(60, "S", "old", "local_id: 1"),
                        legacy(90, "F", "old", "local_id: 1"))
-        self.assertEqual(db.rows("SELECT s.name, dur, depth, track_id, type FROM slice s JOIN track t ON t.id = track_id ORDER BY ts"),
-                         [("load", 20, 0, 0, "legacy_async_global_slice"), ("load", 30, 0, 1, "legacy_async_global_slice"),
-                          ("step", 0, 1, 0, "legacy_async_global_slice"), ("old", 30, 0, 2, "legacy_async_process_slice")])
-        self.assertEqual(dict(db.rows("SELECT key, display_value FROM slice JOIN args USING (arg_set_id) WHERE name = 'old'")),
+        self.assertEqual(db.rows("SELECT s.name, dur, depth, track_id, type "
+                                 "FROM slice s JOIN track t ON t.id = track_id ORDER BY ts"),
+                         [("load", 20, 0, 0, "legacy_async_global_slice"),
+                          ("load", 30, 0, 1, "legacy_async_global_slice"),
+                          ("step", 0, 1, 0, "legacy_async_global_slice"),
+                          ("old", 30, 0, 2, "legacy_async_process_slice")])
+        self.assertEqual(dict(db.rows("SELECT key, display_value "
+                                      "FROM slice JOIN args USING (arg_set_id) WHERE name = 'old'")),
                          {"legacy_trace_source_id": "1", "legacy_event.phase": "S",
                           "legacy_event.passthrough_utid": str(db.value("SELECT utid FROM thread WHERE tid = 6"))})
 
@@ -224,10 +240,12 @@ class LegacyTest(TrackEventCase):
 
     def test_a_bind_id_links_by_direction(self):
         db = self.read(MAIN_THREAD, *(legacy(ts, "I", name, f"bind_id: 3 flow_direction: FLOW_{direction}")
-                                      for ts, (name, direction) in enumerate(zip("abcd", ["OUT", "INOUT", "IN", "IN"]))))
+                                      for ts, (name, direction)
+                                      in enumerate(zip("abcd", ["OUT", "INOUT", "IN", "IN"]))))
         self.assertEqual(db.rows(FLOWS), [("a", "b"), ("b", "c"), ("b", "d")])
 
     def test_metadata_names_a_thread_and_other_phases_are_counted(self):
         db = self.read(clear("thread_descriptor { pid: 5 tid: 6 }"), legacy(2, "C", "counter"),
                        legacy(1, "M", "thread_name", fields='debug_annotations { name: "name" string_value: "io" }'))
-        self.assertEqual((db.value("SELECT name FROM thread WHERE tid = 6"), db.stat("unread_legacy_events")), ("io", 1))
+        self.assertEqual((db.value("SELECT name FROM thread WHERE tid = 6"), db.stat("unread_legacy_events")),
+                         ("io", 1))

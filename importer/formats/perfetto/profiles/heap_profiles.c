@@ -132,6 +132,8 @@ static void hold_dump(struct heap_profiles *heap, struct writer *writer, const P
         reader_count_unconverted(heap->reader);
         return;
     }
+    /* Even a dump with no samples tells of a process. */
+    threads_process(heap->model->threads, (uint32_t)dump->pid);
     struct held_sample held = {
         .ts = reader_timeline_ts(heap->reader, ts),
         .pid = (uint32_t)dump->pid,

@@ -50,8 +50,11 @@ static symbol_set intern_lines(struct module_symbols *symbols, const Profiles__A
     struct source_line *lines = arena_alloc(reader_scratch(symbols->reader), address->n_lines * sizeof *lines);
     for (size_t i = 0; i < address->n_lines; i++) {
         const Profiles__Line *line = address->lines[i];
-        lines[i] = (struct source_line){proto_str(line->function_name), proto_str(line->source_file_name),
-                                        line->line_number, NONE};
+        /* A symbolizer that finds no source gives an empty file and line 0. */
+        bool has_file = line->source_file_name.len;
+        lines[i] = (struct source_line){proto_str(line->function_name),
+                                        has_file ? proto_str(line->source_file_name) : STR_NULL,
+                                        has_file && line->has_line_number ? line->line_number : NONE, NONE};
     }
     return stacks_symbol_set(symbols->model->stacks, lines, address->n_lines);
 }

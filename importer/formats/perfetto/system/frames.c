@@ -16,8 +16,11 @@
 /* In place of the lanes of a frame that has no slice. */
 enum { NO_LANES = -1 };
 
+/* Android writes about INT64_MAX for a time that it does not know yet. */
+#define UNKNOWN_TS (INT64_MAX - INT64_C(10000000000))
+
 static const struct stat_kind incomplete = {"frame_timeline_event_parser_errors", STAT_INFO,
-                                            "frame timeline events that lack a cookie, token or pid", false};
+                                            "frame timeline events that lack a time, cookie, token or pid", false};
 static const struct stat_kind unpaired_end = {"frame_timeline_unpaired_end_event", STAT_INFO,
                                               "ends of frames whose start is not in the trace", false};
 
@@ -153,6 +156,10 @@ static void end_frame(struct frames *frames, int64_t ts, const System__FrameEven
 static void on_event(void *module, const struct record *record)
 {
     struct frames *frames = module;
+    if (record->trace_ts >= UNKNOWN_TS) {
+        stats_count(frames->model->stats, &incomplete);
+        return;
+    }
     const System__FrameEvent *event = UNPACK(frames->reader, system__frame_event, record->bytes);
     if (!event)
         return;
