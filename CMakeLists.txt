@@ -25,7 +25,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  sqlite3 libprotobuf-c libzstd zlib liblzma libarchive libdw libelf libtraceevent libxxhash)
+                  sqlite3>=3.38 libprotobuf-c libzstd zlib liblzma libarchive libdw libelf libtraceevent libxxhash)
 find_library(IBERTY iberty REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS importer/*.c)

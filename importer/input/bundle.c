@@ -115,12 +115,13 @@ static struct error *visit_all(struct bundle *bundle, bundle_visitor *visit, voi
     int status = archive_read_open(bundle->archive, bundle, NULL, supply, NULL);
     if (status != ARCHIVE_OK)
         return note_status(bundle, status);
-    for (size_t count = 0; !bundle->is_broken; count++) {
+    for (size_t count = 0; !bundle->is_broken;) {
         struct archive_entry *entry;
         status = archive_read_next_header(bundle->archive, &entry);
         if (status == ARCHIVE_EOF)
             return finish(bundle);
-        if (count == BUNDLE_MAX_ENTRIES)
+        /* After a damaged header of a tar, libarchive tries each block in turn. Those are no entries. */
+        if (status != ARCHIVE_RETRY && count++ == BUNDLE_MAX_ENTRIES)
             return error_new("the archive has more than %d entries, which is the limit", BUNDLE_MAX_ENTRIES);
         TRY(status == ARCHIVE_OK || status == ARCHIVE_WARN ? visit_entry(bundle, entry, visit, state)
                                                            : note_status(bundle, status));

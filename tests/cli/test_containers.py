@@ -111,6 +111,11 @@ class Damage(TestCase):
         db = self.load(whole[:whole.index(b"second")])
         self.assertEqual((db.column(SLICES), db.stat("trace_truncated")), (["a"], 1))
 
+    def test_a_tar_is_read_on_after_a_damaged_header(self):
+        whole = tar({"first": slices("a"), "large": b"x" * 512 * 100001, "last": slices("b", start=2000)})
+        db = self.load(whole.replace(b"large", b"LARGE"))
+        self.assertEqual((db.column(SLICES), db.stat("container_damaged")), (["a", "b"], 1))
+
     def test_a_wrong_checksum_is_told(self):
         plain = zipped({"t": TRACE}, zipfile.ZIP_STORED)
         for name, content in {"gzip": gzip.compress(TRACE)[:-8] + bytes(8),
