@@ -53,6 +53,7 @@ static void describe_rows(struct buffer *out, const struct outcome *outcome)
         {outcome->sched_slices, "scheduling slice"},
         {outcome->ftrace_events, "ftrace event"},
         {outcome->logs, "log message"},
+        {outcome->jit_functions, "generated function"},
         {outcome->threads, "thread"},
     };
     SCOPED_BUFFER(line);

@@ -60,6 +60,7 @@ void outcome_collect(struct outcome *outcome, const struct model *model)
     outcome->sched_slices = store_row_count(model->store, TABLE_SCHED);
     outcome->ftrace_events = store_row_count(model->store, TABLE_FTRACE_EVENT);
     outcome->logs = store_row_count(model->store, TABLE_ANDROID_LOGS);
+    outcome->jit_functions = store_row_count(model->store, TABLE_JIT_CODE);
     outcome->threads = threads_thread_count(model->threads) - 1; /* The idle thread is always there. */
     outcome->frames = (int64_t)stacks_frame_count(model->stacks);
     collect_stats(outcome, model->stats);

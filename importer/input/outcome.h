@@ -22,7 +22,7 @@ struct outcome {
     int64_t stage_ns[STAGE_COUNT];
     VEC(const char *) formats; /* Of each trace. */
     int64_t duration;          /* Of the timeline, or NONE. */
-    int64_t samples, slices, counters, sched_slices, ftrace_events, logs, threads, frames;
+    int64_t samples, slices, counters, sched_slices, ftrace_events, logs, jit_functions, threads, frames;
     VEC(struct stat_total) stats;          /* Those above zero, largest first. */
     VEC(struct mapped_file) unnamed_files; /* Those whose frames lack names, most first. */
     struct arena text;
