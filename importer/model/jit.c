@@ -138,7 +138,8 @@ static const struct line *copy_lines(struct jit *jit, const struct jit_line *giv
     struct line *lines = arena_alloc(&jit->arena, count * sizeof *lines);
     bool is_sorted = true;
     for (size_t i = 0; i < count; i++) {
-        bool repeats_file = i && given[i].file.data && str_equal(given[i].file, given[i - 1].file);
+        bool repeats_file =
+            i && given[i].file.data && given[i - 1].file.data && str_equal(given[i].file, given[i - 1].file);
         string_id file = repeats_file ? lines[i - 1].file : strings_intern(jit->model->strings, given[i].file);
         lines[i] = (struct line){given[i].offset, given[i].number, file, (uint32_t)i};
         is_sorted &= !i || given[i - 1].offset <= given[i].offset;

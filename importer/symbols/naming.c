@@ -88,11 +88,12 @@ static void deal_frames(struct namer *namer)
         /* The kernel and its modules are looked up by where they were loaded, which differs between mappings. */
         size_t owner = is_kernel(mapping) ? (size_t)frame.mapping : mappings_file_of(namer->mappings, frame.mapping);
         uint64_t key = map_pair(mapping->kind, (uint32_t)owner);
-        if (map_get(&batch_numbers, key) == NONE) {
-            map_set(&batch_numbers, key, (int64_t)namer->batches.count);
+        size_t number = MIN((size_t)map_get(&batch_numbers, key), namer->batches.count);
+        if (number == namer->batches.count) {
+            map_set(&batch_numbers, key, (int64_t)number);
             VEC_PUSH(&namer->batches, (struct batch){.mapping = frame.mapping});
         }
-        struct batch *batch = &namer->batches.items[map_get(&batch_numbers, key)];
+        struct batch *batch = &namer->batches.items[number];
         VEC_PUSH(&batch->requests,
                  (struct request){frame.rel_pc - frame.is_return_address, (uint32_t)id, (uint32_t)frame.mapping});
     }
