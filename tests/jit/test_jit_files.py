@@ -1,6 +1,7 @@
 """Perf maps and jitdump files beside made-up perf recordings."""
 import gzip
 import os
+import subprocess
 
 import harness
 from jit_files import Jitdump
@@ -8,7 +9,7 @@ from perf_data import MONOTONIC, Event, Recording
 from profile_files import with_stacks
 
 PID, CODE = 4242, 0x70000000
-TIME_CONV = 79
+TIME_CONV, UNKNOWN_RECORD = 79, 120
 CODE_ROWS = "SELECT name, start - 0x70000000, size, start_ts, end_ts FROM jit_code ORDER BY id"
 
 
@@ -152,6 +153,22 @@ class JitFiles(harness.TestCase):
         dump, trace = Jitdump(PID).load(100, CODE, 16, "f").data, recording((50, 0), (200, 0))
         self.assertEqual(self.names(self.load("--jit", "/dev/stdin", trace, input=dump)), ["?", "f"])
         self.assertEqual(self.names(self.load(trace, dump)), ["?", "f"])
+
+    def test_names_are_read_once_a_piped_recording_has_ended(self):
+        for mapped_at in 0, 20:
+            r = Recording()
+            r.mmap(mapped_at, PID, CODE, 0x1000, "//anon")
+            r.sample(100, PID, [CODE])
+            # More than a pipe and the reader's buffer hold, so that the write returns only once the start was read.
+            for _ in range(256):
+                r.round()
+                r.record(UNKNOWN_RECORD, bytes(60000))
+            names = self.write("", f"root/tmp/perf-{PID}.map")
+            with subprocess.Popen([harness.TR2SQL, "--symfs", "root", "-", "out.db"], cwd=self.folder,
+                                  stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as importer:
+                importer.stdin.write(r.pipe())
+                names.write_text("70000000 10 late\n")
+            self.assertEqual(self.names(self.open(self.folder / "out.db")), ["late"])
 
     def test_a_dump_alone_fills_jit_code(self):
         self.assertEqual(self.load(Jitdump(7).load(100, CODE, 16, "f").data).rows(CODE_ROWS), [("f", 0, 16, 100, None)])

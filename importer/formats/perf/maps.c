@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #define VDSO STR("[vdso]")
+#define VSYSCALL STR("[vsyscall]")
 
 enum { MMAP2_IDENTITY_SIZE = 24 }; /* A device and an inode, or a build id. */
 
@@ -101,6 +102,11 @@ static bool is_anonymous(struct str path)
     return !path.size || (path.data[0] == '[' && !str_starts_with(path, STR("[vdso")));
 }
 
+static bool is_memfd(struct str path)
+{
+    return str_starts_with(path, STR("/memfd:"));
+}
+
 /* simpleperf names each method after a place in a temporary file; its reports show these names instead. */
 static struct str jit_cache_name(struct str path)
 {
@@ -122,7 +128,7 @@ static void add_mapping(struct perf_reader *reader, struct perf_file *file, cons
     }
     bool is_dex = file->addressing == ADDRESSING_FILE_OFFSET;
     file->is_anonymous = !is_dex && is_anonymous(file->path);
-    file->may_hold_jit_code = file->is_anonymous || str_starts_with(file->path, STR("/memfd:"));
+    file->may_hold_jit_code = file->is_anonymous || is_memfd(file->path);
     enum mapping_kind kind = is_dex || file->may_hold_jit_code ? MAPPING_PLACEHOLDER : MAPPING_FILE;
     file->may_hold_jit_code |= (mmap->flags & MAP_HUGETLB) != 0;
     struct mapping mapping = {kind, file->path, .build_id = file->build_id};
@@ -154,7 +160,7 @@ static void map_in_process(struct perf_reader *reader, int64_t ts, const struct 
     address_spaces_map(reader->model->address_spaces, upid, ts, region);
 
     /* The other recorders run on a device, whose processes have left nothing on this machine. */
-    if (!region.is_executable || reader->dialect != DIALECT_PERF)
+    if (!region.is_executable || reader->dialect != DIALECT_PERF || str_equal(file->path, VSYSCALL))
         return;
     if (file->may_hold_jit_code)
         jit_files_see_anonymous_code(reader->input->jit_files, upid, mmap->pid);
@@ -172,6 +178,16 @@ void perf_on_mmap(struct perf_reader *reader, struct side_record *record)
         map_in_kernel(reader, record->ts, &mmap);
     else
         map_in_process(reader, record->ts, &mmap);
+}
+
+bool perf_maps_generated_code(const struct perf_record *record)
+{
+    if ((record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) ||
+        (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+        return false;
+    struct mmap mmap = read_mmap(&(struct side_record){record->type, record->misc, .body = record->body});
+    return mmap.region.is_executable && !str_equal(mmap.path, VSYSCALL) &&
+           (is_anonymous(mmap.path) || is_memfd(mmap.path) || str_ends_with(mmap.path, STR(".dump")));
 }
 
 void perf_on_kernel_symbol(struct perf_reader *reader, struct side_record *record)

@@ -5,6 +5,7 @@
 #include "formats/perf/perf.h"
 
 #include "base/sorter.h"
+#include "formats/perf/maps.h"
 #include "formats/perf/parts.h"
 #include "formats/perf/records.h"
 #include "model/stats.h"
@@ -27,6 +28,7 @@ struct import {
     struct sorter *sorter; /* Each entry is an event's index and a record. */
     bool is_sorted;        /* Otherwise only samples have times, and the file's order is all there is to go by. */
     bool is_draining;      /* The sorter may have more on offer. */
+    bool awaits_end;       /* Nothing more leaves the sorter until all has been read. */
     int64_t latest_queued, latest_at_last_round, latest_taken;
     uint64_t queued_count;
 
@@ -83,8 +85,7 @@ static bool dequeue(struct import *import)
 
 static struct error *end_round(struct import *import)
 {
-    /* With --threads the files that are still to come start from the beginning again. */
-    if (!import->reader.facts.has_parts) {
+    if (!import->awaits_end) {
         sorter_release(import->sorter, import->latest_at_last_round);
         import->latest_at_last_round = import->latest_queued;
         import->is_draining = true;
@@ -111,6 +112,11 @@ static struct error *read_record(struct import *import)
     bool is_from_kernel = turn->record.type < RECORD_FIRST_OF_TOOL;
     turn->event = is_from_kernel ? perf_events_of_record(&import->reader.events, &turn->record) : NULL;
     turn->time = time_of(import, &turn->record, turn->event);
+    /* A runtime at the other end of a pipe has not finished its file of names yet. */
+    if (UNLIKELY(import->parts.is_pipe && import->is_sorted && perf_maps_generated_code(&turn->record))) {
+        import->awaits_end = true;
+        turn->time = turn->time == NONE ? import->latest_taken : turn->time;
+    }
     if (turn->time != NONE && import->is_sorted)
         enqueue(import, turn);
     else
@@ -189,6 +195,8 @@ static struct error *perf_open(const struct format_input *input, void **state)
     if (!reader->events.list.count)
         return error_new("the recording ends before it describes any event");
     import->is_sorted = perf_event_has(reader->events.list.items[0], ATTR_SAMPLE_ID_ALL);
+    /* With --threads each file starts from the beginning again. */
+    import->awaits_end = reader->facts.has_parts;
     perf_facts_start(reader);
     return NULL;
 }
