@@ -1,9 +1,23 @@
 #include "model/flows.h"
 
+#include "base/tuples.h"
+#include "model/stats.h"
+
+static const struct stat_kind stat_duplicate = {"flow_duplicate_id", STAT_ERROR,
+                                                "flows begun with an id that is in use", true};
+static const struct stat_kind stat_step_alone = {"flow_step_without_start", STAT_INFO,
+                                                 "steps of flows whose start is not in the trace", true};
+static const struct stat_kind stat_end_alone = {"flow_end_without_start", STAT_INFO,
+                                                "ends of flows whose start is not in the trace", true};
+
+/* The columns of a tuple. A turn is a running number, times ACTION_LIMIT, plus the action. */
+enum { USE_ID, USE_TURN, USE_SERIAL, USE_TS, USE_ARG_SET, USE_WIDTH };
+enum { ACTION_LIMIT = 8 };
+
 /* A flow that waits for its track's next slice. */
 struct waiting {
     struct flow flow;
-    struct slice_ref from;
+    int64_t turn;
 };
 
 struct waiting_list {
@@ -12,9 +26,8 @@ struct waiting_list {
 
 struct flows {
     struct model *model;
-    struct map ids;               /* To a position in `slices`. */
-    VEC(struct slice_ref) slices; /* The serial of a free one is the position of the next free one. */
-    int64_t first_free;
+    struct tuples *uses;
+    int64_t use_count;
     VEC(struct waiting_list) waiting; /* By track. */
 };
 
@@ -22,7 +35,7 @@ struct flows *flows_create(struct model *model)
 {
     struct flows *flows = NEW(struct flows);
     flows->model = model;
-    flows->first_free = NONE;
+    flows->uses = tuples_create(model->workspace, USE_WIDTH, USE_TURN + 1);
     return flows;
 }
 
@@ -31,8 +44,7 @@ void flows_destroy(struct flows *flows)
     VEC_FOR_EACH (list, &flows->waiting)
         VEC_FREE(&list->flows);
     VEC_FREE(&flows->waiting);
-    VEC_FREE(&flows->slices);
-    map_free(&flows->ids);
+    tuples_destroy(flows->uses);
     free(flows);
 }
 
@@ -49,52 +61,26 @@ void flows_link(struct flows *flows, struct slice_ref out, struct slice_ref in)
     write_flow(flows, out, in, NONE, NONE);
 }
 
-bool flows_is_known(const struct flows *flows, uint64_t id)
+static int64_t next_turn(struct flows *flows, enum flow_action action)
 {
-    return map_get(&flows->ids, id) != NONE;
+    return flows->use_count++ * ACTION_LIMIT + action;
 }
 
-bool flows_begin(struct flows *flows, uint64_t id, struct slice_ref slice)
+static void add_use(struct flows *flows, struct flow flow, int64_t turn, struct slice_ref slice)
 {
-    if (flows_is_known(flows, id))
-        return false;
-    if (slice.serial == NONE)
-        return true;
-    if (flows->first_free == NONE) {
-        flows->first_free = (int64_t)flows->slices.count;
-        VEC_PUSH(&flows->slices, NO_SLICE);
-    }
-    int64_t position = flows->first_free;
-    flows->first_free = flows->slices.items[position].serial;
-    flows->slices.items[position] = slice;
-    map_set(&flows->ids, id, position);
-    return true;
+    tuples_add(flows->uses, (const int64_t[]){(int64_t)flow.id, turn, slice.serial, slice.ts, flow.arg_set});
 }
 
-bool flows_step(struct flows *flows, struct flow flow, struct slice_ref slice, enum flow_step step)
+void flows_add(struct flows *flows, struct flow flow, struct slice_ref slice, enum flow_action action)
 {
-    int64_t position = map_get(&flows->ids, flow.id);
-    if (position == NONE || slice.serial == NONE)
-        return position != NONE;
-    struct slice_ref *known = &flows->slices.items[position];
-    bool is_later = known->ts <= slice.ts;
-    write_flow(flows, is_later ? *known : slice, is_later ? slice : *known, (int64_t)flow.id, flow.arg_set);
-    if (step == FLOW_MOVE) {
-        *known = slice;
-    } else if (step == FLOW_CLOSE) {
-        known->serial = flows->first_free;
-        flows->first_free = map_remove(&flows->ids, flow.id);
-    }
-    return true;
+    if (slice.serial != NONE)
+        add_use(flows, flow, next_turn(flows, action), slice);
 }
 
 void flows_end_at_next_slice(struct flows *flows, struct flow flow, track_id track)
 {
-    int64_t position = map_get(&flows->ids, flow.id);
-    if (position == NONE)
-        return;
     VEC_EXTEND_TO(&flows->waiting, (size_t)track + 1);
-    VEC_PUSH(&flows->waiting.items[track].flows, (struct waiting){flow, flows->slices.items[position]});
+    VEC_PUSH(&flows->waiting.items[track].flows, (struct waiting){flow, next_turn(flows, FLOW_ARRIVE)});
 }
 
 void flows_on_slice(struct flows *flows, track_id track, struct slice_ref slice)
@@ -103,6 +89,36 @@ void flows_on_slice(struct flows *flows, track_id track, struct slice_ref slice)
         return;
     struct waiting_list *list = &flows->waiting.items[track];
     VEC_FOR_EACH (waiting, &list->flows)
-        write_flow(flows, waiting->from, slice, (int64_t)waiting->flow.id, waiting->flow.arg_set);
+        add_use(flows, waiting->flow, waiting->turn, slice);
     list->flows.count = 0;
+}
+
+/* Returns the slice that the id stands for after this use. */
+static struct slice_ref follow(struct flows *flows, struct slice_ref known, const int64_t *use)
+{
+    enum flow_action action = (enum flow_action)(use[USE_TURN] % ACTION_LIMIT);
+    struct slice_ref slice = {use[USE_SERIAL], use[USE_TS]};
+    if (known.serial == NONE) {
+        if (action == FLOW_STEP || action == FLOW_BRANCH)
+            stats_count(flows->model->stats, action == FLOW_STEP ? &stat_step_alone : &stat_end_alone);
+        return action == FLOW_BEGIN || action == FLOW_CARRY ? slice : NO_SLICE;
+    }
+    if (action == FLOW_BEGIN) {
+        stats_count(flows->model->stats, &stat_duplicate);
+        return known;
+    }
+    bool is_forward = known.ts <= slice.ts || action == FLOW_ARRIVE;
+    write_flow(flows, is_forward ? known : slice, is_forward ? slice : known, use[USE_ID], use[USE_ARG_SET]);
+    if (action == FLOW_CLOSE)
+        return NO_SLICE;
+    return action == FLOW_STEP || action == FLOW_CARRY ? slice : known;
+}
+
+struct error *flows_finish(struct flows *flows)
+{
+    int64_t id = 0;
+    struct slice_ref known = NO_SLICE;
+    for (const int64_t *use; (use = tuples_next(flows->uses)); id = use[USE_ID])
+        known = follow(flows, use[USE_ID] == id ? known : NO_SLICE, use);
+    return tuples_check(flows->uses);
 }

@@ -1,10 +1,15 @@
-/* Arrows between slices. A flow id stands for the slice that last carried it. NO_SLICE is ignored wherever it is given.
+/*
+ * Arrows between slices. NO_SLICE is ignored wherever it is given.
+ *
+ * A flow id stands for the slice that last carried it. Many are never ended, so ids are not kept in memory: what is
+ * done with them is sorted by id, and followed at the end.
  */
 #pragma once
 
 #include "model/slices.h"
 
 struct flows *flows_create(struct model *model);
+MUST_CHECK struct error *flows_finish(struct flows *flows);
 void flows_destroy(struct flows *flows);
 
 /* One arrow, exactly as given, with no flow id. */
@@ -16,22 +21,19 @@ struct flow {
     row_id arg_set; /* For its rows, or NONE. */
 };
 
-bool flows_is_known(const struct flows *flows, uint64_t id);
-
-/* Makes the id stand for `slice`. Returns false, and changes nothing, if it is known already. */
-bool flows_begin(struct flows *flows, uint64_t id, struct slice_ref slice);
-
-/* What becomes of an id once it has linked two slices. */
-enum flow_step {
-    FLOW_MOVE,  /* It stands for the new slice. */
-    FLOW_STAY,  /* It still stands for the old one. */
-    FLOW_CLOSE, /* It is forgotten. */
+/* What a slice does with an id. A link joins it and the id's slice, from the one that began first. */
+enum flow_action {
+    FLOW_BEGIN,  /* The id stands for this slice. Counted and ignored if it is in use. */
+    FLOW_STEP,   /* Links, and the id stands for this slice. Counted and ignored unless it is in use. */
+    FLOW_BRANCH, /* Links, and the id keeps its slice. Counted and ignored unless it is in use. */
+    FLOW_CARRY,  /* FLOW_STEP if the id is in use, else FLOW_BEGIN. */
+    FLOW_CLOSE,  /* Links if the id is in use, and frees it. */
+    FLOW_ARRIVE, /* Links to this slice, whichever began first, if the id is in use. */
 };
 
-/* Links the id's slice and this one, from the one that began first. Returns false if the id is not known. */
-bool flows_step(struct flows *flows, struct flow flow, struct slice_ref slice, enum flow_step step);
+void flows_add(struct flows *flows, struct flow flow, struct slice_ref slice, enum flow_action action);
 
-/* Links the id's slice to the next slice that begins on the track. */
+/* FLOW_ARRIVE as of now, by the next slice that begins on the track. */
 void flows_end_at_next_slice(struct flows *flows, struct flow flow, track_id track);
 
 /* For model/slices.c: a slice has begun. */

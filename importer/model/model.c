@@ -102,6 +102,7 @@ struct error *model_finish(struct model *model)
 {
     model->trace_file = NONE;
     slices_finish(model->slices);
+    TRY(flows_finish(model->flows));
     sched_finish(model->sched);
     TRY(counters_finish(model->counters));
     samples_finish(model->samples);

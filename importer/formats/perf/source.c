@@ -10,28 +10,6 @@
 /* Old simpleperf puts tracing data inside the record; perf's record is at most this long, and the data follows it. */
 enum { TRACING_DATA_MAX_BARE_SIZE = 16 };
 
-/* The size that a record claims. With less than a header there, it is that of a header. */
-static inline size_t claimed_size(struct str bytes, bool big_endian)
-{
-    struct cursor header = cursor_over(bytes, big_endian);
-    uint32_t type = cursor_u32(&header);
-    size_t misc = cursor_u16(&header), size = cursor_u16(&header);
-    if (header.failed)
-        return RECORD_HEADER_SIZE;
-    return type >= RECORD_FIRST_OF_SIMPLEPERF && type <= RECORD_LAST_OF_SIMPLEPERF ? misc << 16 | size : size;
-}
-
-struct perf_record perf_record_at(struct str bytes, bool big_endian)
-{
-    struct cursor all = cursor_over(bytes, big_endian);
-    struct perf_record record = {.bytes = cursor_bytes(&all, claimed_size(bytes, big_endian))};
-    record.body = cursor_over(record.bytes, big_endian);
-    record.type = cursor_u32(&record.body);
-    record.misc = cursor_u16(&record.body);
-    cursor_u16(&record.body);
-    return record;
-}
-
 static bool is_possible_size(size_t size)
 {
     return size >= RECORD_HEADER_SIZE && size <= PERF_MAX_PART;
@@ -88,7 +66,7 @@ static struct error *next_plain(struct perf_source *source, struct perf_record *
     TRY(widen(source, RECORD_HEADER_SIZE));
     if (source->state != SOURCE_OPEN)
         return NULL;
-    size_t size = claimed_size(source->window, source->big_endian);
+    size_t size = perf_claimed_size(source->window, source->big_endian);
     TRY(look(source, size, record));
     if (UNLIKELY(record->type == RECORD_TRACING_DATA && source->state == SOURCE_OPEN)) {
         size_t data_size = cursor_u32(&record->body);
@@ -139,7 +117,7 @@ static bool next_unpacked(struct perf_source *source, struct perf_record *record
 {
     while (source->is_unpacking && source->state == SOURCE_OPEN) {
         struct str ready = str_drop(buffer_str(&source->unpacked), source->unpacked_taken);
-        size_t size = claimed_size(ready, source->big_endian);
+        size_t size = perf_claimed_size(ready, source->big_endian);
         if (!is_possible_size(size)) {
             source->state = SOURCE_DAMAGED;
         } else if (size > ready.size) {

@@ -47,8 +47,28 @@ struct perf_source {
 MUST_CHECK struct error *perf_source_next(struct perf_source *source, struct perf_record *record);
 void perf_source_free(struct perf_source *source);
 
+/* The size that a record claims. With less than a header there, it is that of a header. */
+static inline size_t perf_claimed_size(struct str bytes, bool big_endian)
+{
+    struct cursor header = cursor_over(bytes, big_endian);
+    uint32_t type = cursor_u32(&header);
+    size_t misc = cursor_u16(&header), size = cursor_u16(&header);
+    if (header.failed)
+        return RECORD_HEADER_SIZE;
+    return type >= RECORD_FIRST_OF_SIMPLEPERF && type <= RECORD_LAST_OF_SIMPLEPERF ? misc << 16 | size : size;
+}
+
 /* The record at the start of `bytes`, whose `body` has failed if it is not all there. */
-struct perf_record perf_record_at(struct str bytes, bool big_endian);
+static inline __attribute__((always_inline)) struct perf_record perf_record_at(struct str bytes, bool big_endian)
+{
+    struct cursor all = cursor_over(bytes, big_endian);
+    struct perf_record record = {.bytes = cursor_bytes(&all, perf_claimed_size(bytes, big_endian))};
+    record.body = cursor_over(record.bytes, big_endian);
+    record.type = cursor_u32(&record.body);
+    record.misc = cursor_u16(&record.body);
+    cursor_u16(&record.body);
+    return record;
+}
 
 /* A stream over part of a file, which must stay open. It ends early if the file does. */
 struct stream *perf_stream_over_file(int fd, uint64_t offset, uint64_t size);

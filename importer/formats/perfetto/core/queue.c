@@ -75,7 +75,8 @@ void queue_seal(struct queue *queue)
 }
 
 /* `record` brings the times. */
-static void deliver(struct reader *reader, struct record *record, struct str bytes)
+static inline __attribute__((always_inline)) void deliver(struct reader *reader, struct record *record,
+                                                          struct str bytes)
 {
     uint32_t state_number;
     channel_id channel_number;

@@ -117,8 +117,8 @@ static void decode(struct ftrace *ftrace, struct event *event, struct str payloa
 /* `bytes` has the event's number and its payload. A symbol's iid may mean another symbol the next time. */
 static void store_event(struct ftrace *ftrace, const struct event *event, struct str bytes)
 {
-    row_id *set = recent_sets_place(&ftrace->recent_events, event->kind->has_symbols ? STR_NULL : bytes);
-    if (*set == NONE) {
+    row_id *set = recent_sets_place(&ftrace->recent_events, bytes);
+    if (*set == NONE || event->kind->has_symbols) {
         for (uint64_t left = event->fields.present; left; left &= left - 1) {
             unsigned field = (unsigned)__builtin_ctzll(left);
             event_add_arg(ftrace, event, field, event->kind->keys[field]);

@@ -58,11 +58,10 @@ static void add_flows(struct flows *flows, const struct fields *fields, struct s
 {
     struct flow flow = {.arg_set = NONE};
     for (struct values ids = flow_ids(fields, EVENT_FLOWS, EVENT_OLD_FLOWS); values_next(&ids, &flow.id);)
-        if (!flows_step(flows, flow, slice, FLOW_MOVE))
-            flows_begin(flows, flow.id, slice);
+        flows_add(flows, flow, slice, FLOW_CARRY);
     for (struct values ids = flow_ids(fields, EVENT_TERMINATING_FLOWS, EVENT_OLD_TERMINATING_FLOWS);
          values_next(&ids, &flow.id);)
-        flows_step(flows, flow, slice, FLOW_CLOSE);
+        flows_add(flows, flow, slice, FLOW_CLOSE);
 }
 
 static void add_stack(struct events *events, const struct event *event, struct slice_ref slice, bool is_at_end)

@@ -12,18 +12,12 @@ enum { ANNOTATION_STRING = 6 };
 static const struct stat_kind stat_other_phase = {
     "unread_legacy_events", STAT_NOTICE,
     "legacy track events of a phase that makes no slice, such as counters and object snapshots", false};
-static const struct stat_kind stat_flow_duplicate = {"flow_duplicate_id", STAT_ERROR,
-                                                     "flows begun with an id that is in use", true};
 static const struct stat_kind stat_flow_no_slice = {"flow_no_enclosing_slice", STAT_ERROR,
                                                     "flow events dropped because they are in no slice", true};
 static const struct stat_kind stat_flow_no_id = {"flow_invalid_id", STAT_ERROR,
                                                  "flow events dropped because they have no id", true};
 static const struct stat_kind stat_flow_no_direction = {"flow_without_direction", STAT_ERROR,
                                                         "flows dropped because they have no direction", true};
-static const struct stat_kind stat_flow_step_alone = {"flow_step_without_start", STAT_INFO,
-                                                      "steps of flows whose start is not in the trace", true};
-static const struct stat_kind stat_flow_end_alone = {"flow_end_without_start", STAT_INFO,
-                                                     "ends of flows whose start is not in the trace", true};
 
 static const struct track_blueprint process_async_track = {
     .type = "legacy_async_process_slice",
@@ -178,15 +172,12 @@ static bool handle_complete(struct events *events, const struct event *event)
 
 static void follow_flow(struct model *model, struct flow flow, struct slice_ref slice, uint64_t direction)
 {
-    const struct stat_kind *fault = &stat_flow_no_direction;
-    if (direction == FLOW_OUT)
-        fault = flows_begin(model->flows, flow.id, slice) ? NULL : &stat_flow_duplicate;
-    else if (direction == FLOW_IN_AND_OUT)
-        fault = flows_step(model->flows, flow, slice, FLOW_MOVE) ? NULL : &stat_flow_step_alone;
-    else if (direction == FLOW_IN)
-        fault = flows_step(model->flows, flow, slice, FLOW_STAY) ? NULL : &stat_flow_end_alone;
-    if (fault)
-        stats_count(model->stats, fault);
+    static const enum flow_action actions[] = {
+        [FLOW_IN] = FLOW_BRANCH, [FLOW_OUT] = FLOW_BEGIN, [FLOW_IN_AND_OUT] = FLOW_STEP};
+    if (direction && direction < COUNT_OF(actions))
+        flows_add(model->flows, flow, slice, actions[direction]);
+    else
+        stats_count(model->stats, &stat_flow_no_direction);
 }
 
 void legacy_bind_flow(struct events *events, const struct event *event, struct slice_ref slice)
