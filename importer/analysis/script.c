@@ -3,11 +3,11 @@
 #include "analysis/functions.h"
 #include "analysis/spelling.h"
 #include "base/interner.h"
+#include "base/utf8.h"
 
 #include <stdio.h>
 
 #define MAX_SCRIPT_SIZE (16 * MIB)
-#define BYTE_ORDER_MARK STR("\xef\xbb\xbf")
 
 static struct error *read_text(FILE *file, struct buffer *sql)
 {
@@ -19,7 +19,7 @@ static struct error *read_text(FILE *file, struct buffer *sql)
         if (c == '\n' && str_ends_with(buffer_str(sql), STR("\r")))
             sql->size--;
         buffer_append_char(sql, (char)c);
-        if (str_equal(buffer_str(sql), BYTE_ORDER_MARK))
+        if (str_equal(buffer_str(sql), UTF8_BYTE_ORDER_MARK))
             sql->size = 0;
     }
     return ferror(file) ? error_from_errno("cannot read it") : NULL;

@@ -11,6 +11,7 @@ static inline bool utf8_is_valid(struct str s)
     return utf8_valid_prefix(s) == s.size;
 }
 
+#define UTF8_BYTE_ORDER_MARK STR("\xef\xbb\xbf")
 #define UTF8_REPLACEMENT STR("\xef\xbf\xbd")
 
 /* Appends `s` with `replacement` in place of each maximal invalid sequence, as Unicode defines those. */

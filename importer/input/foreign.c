@@ -1,6 +1,7 @@
 #include "input/foreign.h"
 
 #include "base/cursor.h"
+#include "base/utf8.h"
 
 #include <ctype.h>
 #include <regex.h>
@@ -83,9 +84,8 @@ bool foreign_is_text(struct str head)
 /* What the patterns see: the start of the text proper, in ASCII, on which they are quick and the same in any locale. */
 static char *text_sample(struct str text)
 {
-    static const struct str byte_order_mark = {"\xef\xbb\xbf", 3};
-    if (str_starts_with(text, byte_order_mark))
-        text = str_drop(text, byte_order_mark.size);
+    if (str_starts_with(text, UTF8_BYTE_ORDER_MARK))
+        text = str_drop(text, UTF8_BYTE_ORDER_MARK.size);
     while (text.size && isspace((uint8_t)*text.data))
         text = str_drop(text, 1);
     char *sample = str_dup(str_take(text, TEXT_SAMPLE_SIZE));

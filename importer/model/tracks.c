@@ -169,11 +169,6 @@ row_id tracks_upid(const struct tracks *tracks, track_id track)
     return dimension_of_type(tracks, track, DIMENSION_TYPE_UPID);
 }
 
-size_t tracks_count(const struct tracks *tracks)
-{
-    return tracks->states.count;
-}
-
 static row_id store_dimensions(struct tracks *tracks, track_id track, struct arg_list *list)
 {
     struct args *args = tracks->model->args;

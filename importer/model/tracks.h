@@ -93,8 +93,6 @@ const struct track_blueprint *tracks_blueprint(const struct tracks *tracks, trac
 row_id tracks_utid(const struct tracks *tracks, track_id track);
 row_id tracks_upid(const struct tracks *tracks, track_id track);
 
-size_t tracks_count(const struct tracks *tracks);
-
 /* The bytes that identify a blueprint's track, written to `key`. */
 struct str tracks_key(struct tracks *tracks, const struct track_blueprint *blueprint, const int64_t *dimensions,
                       int64_t key[static TRACK_MAX_DIMENSIONS + 1]);

@@ -1,13 +1,12 @@
 #include "symbols/kallsyms.h"
 
+#include "base/utf8.h"
 #include "symbols/elf_file.h"
 #include "symbols/host.h"
 #include "symbols/lines.h"
 
 #include <ctype.h>
 #include <errno.h>
-
-#define BYTE_ORDER_MARK STR("\xef\xbb\xbf")
 
 enum { PAGE_BYTES = 4096 };
 
@@ -45,8 +44,8 @@ static void note_module_code(struct kallsyms *kallsyms, struct str module, uint6
 static uint64_t parse(struct kallsyms *kallsyms, struct str anchor)
 {
     struct str rest = buffer_str(&kallsyms->text);
-    if (str_starts_with(rest, BYTE_ORDER_MARK))
-        rest = str_drop(rest, BYTE_ORDER_MARK.size);
+    if (str_starts_with(rest, UTF8_BYTE_ORDER_MARK))
+        rest = str_drop(rest, UTF8_BYTE_ORDER_MARK.size);
 
     uint64_t anchor_address = 0;
     while (rest.data) {

@@ -1,6 +1,6 @@
 #include "symbols/lines.h"
 
-#define BYTE_ORDER_MARK STR("\xef\xbb\xbf")
+#include "base/utf8.h"
 
 /* Moves past the next newline, however far that is. */
 static struct error *skip_line(struct stream *stream)
@@ -18,9 +18,9 @@ static struct error *skip_line(struct stream *stream)
 struct error *lines_visit(struct stream *stream, line_visitor *visit, void *context)
 {
     struct str ahead;
-    TRY(stream_peek(stream, BYTE_ORDER_MARK.size, &ahead));
-    if (str_starts_with(ahead, BYTE_ORDER_MARK))
-        stream_advance(stream, BYTE_ORDER_MARK.size);
+    TRY(stream_peek(stream, UTF8_BYTE_ORDER_MARK.size, &ahead));
+    if (str_starts_with(ahead, UTF8_BYTE_ORDER_MARK))
+        stream_advance(stream, UTF8_BYTE_ORDER_MARK.size);
     for (;;) {
         TRY(stream_peek(stream, LINES_MAX_SIZE, &ahead));
         if (!ahead.size)

@@ -65,9 +65,6 @@ struct sequence_state;
 /* The `trusted_packet_sequence_id`; 0 for packets with none. */
 uint32_t sequence_id(const struct sequence_state *state);
 
-/* The same for states that share their interned data, and different for all others in the input. */
-uint32_t sequence_generation(const struct sequence_state *state);
-
 /* The entry with this iid, or NULL, which is counted in `interned_data_tokenizer_errors`. */
 struct interned *sequence_interned(struct sequence_state *state, enum interned_kind kind, uint64_t iid);
 

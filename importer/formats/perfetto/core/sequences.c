@@ -15,7 +15,6 @@ static const struct stat_kind stat_unknown_iid = {
 struct shared_generation {
     struct generation data;
     uint64_t holders;
-    uint32_t number;
 };
 
 struct default_thread {
@@ -71,9 +70,7 @@ static struct default_thread *new_thread(struct sequences *sequences, struct def
 
 static struct shared_generation *new_generation(struct sequences *sequences)
 {
-    struct shared_generation *generation = ARENA_NEW(&sequences->arena, struct shared_generation);
-    generation->number = sequences->generation_count++;
-    return generation;
+    return ARENA_NEW(&sequences->arena, struct shared_generation);
 }
 
 struct sequence *sequences_find(const struct sequences *sequences, uint32_t id)
@@ -130,7 +127,7 @@ void sequence_clear(struct sequence *sequence)
     if (state->generation->holders)
         state->generation = new_generation(sequence->all);
     else
-        *state->generation = (struct shared_generation){.number = sequence->all->generation_count++};
+        *state->generation = (struct shared_generation){0};
     state->defaults = &no_defaults;
     sequence->default_clock = 0;
     sequence->is_valid = true;
@@ -190,11 +187,6 @@ void sequence_release(struct sequence_state *state)
 uint32_t sequence_id(const struct sequence_state *state)
 {
     return state->sequence->id;
-}
-
-uint32_t sequence_generation(const struct sequence_state *state)
-{
-    return state->generation->number;
 }
 
 bool sequence_has_first_packet(const struct sequence_state *state)

@@ -36,7 +36,6 @@ struct sequences {
     VEC(struct sequence_state *) states;
     struct interner defaults_numbers;
     VEC(const struct defaults *) defaults;
-    uint32_t generation_count;
 };
 
 void sequences_free(struct sequences *sequences);
