@@ -66,7 +66,8 @@ hottest AS (
 ),
 wanted AS (
   SELECT id FROM function
-  WHERE iif(:function <> '', name GLOB :function, name = (SELECT name FROM function WHERE id IN hottest))
+  WHERE iif(:function <> '', name GLOB :function OR name = :function,
+    name = (SELECT name FROM function WHERE id IN hottest))
 )
 SELECT caller.name AS caller, callee.name AS function, sum(total) AS weight
 FROM weights

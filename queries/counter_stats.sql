@@ -20,7 +20,7 @@ given AS MATERIALIZED (
 ),
 tracks AS (
   SELECT id FROM counter_track CROSS JOIN named_track ON track_id = id
-  WHERE iif(:name <> '', name GLOB :name, TRUE)
+  WHERE iif(:name <> '', name GLOB :name OR name = :name, TRUE)
     AND iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
 ),
 -- A block of values that lies inside the window is counted whole. The rest are read value by value.

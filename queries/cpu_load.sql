@@ -1,8 +1,8 @@
 -- When were the CPUs busy?
 --
--- A row is a bucket of time, counted from the start of the window or of the trace; the last may be short, and those
--- outside the trace are left out. `cpu_ms` is the time that threads other than idle ran in it, and `busy_cpus` is that
--- over its length.
+-- A row is a bucket of time, counted from the start of the window or of the trace; the last may be short. `cpu_ms`
+-- is the time that threads other than idle ran in it, and `busy_cpus` is that over its length. Where the window passes
+-- the trace by more than the trace's own length, as one from 0 does, the buckets on that side are left out.
 --
 -- :from       Start of the window, in nanoseconds on the trace's clock.
 -- :to         End of the window, which is not part of it.
@@ -16,12 +16,16 @@
 WITH
 given AS MATERIALIZED (
   SELECT
-    CAST(ifnull(nullif(:from, ''), start_ts) AS INTEGER) AS since,
-    min(CAST(ifnull(nullif(:to, ''), end_ts) AS INTEGER), end_ts) AS until,
+    since,
+    iif(start_ts - since > length, start_ts, since) AS first_ts,
+    iif(until - end_ts > length, end_ts, until) AS until,
     max(CAST(round(ifnull(nullif(:bucket_ms, ''), 100) * 1e6) AS INTEGER), 1) AS width,
-    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread,
-    start_ts
-  FROM trace_bounds
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread
+  FROM (
+    SELECT start_ts, end_ts, end_ts - start_ts AS length,
+      CAST(ifnull(nullif(:from, ''), start_ts) AS INTEGER) AS since,
+      CAST(ifnull(nullif(:to, ''), end_ts) AS INTEGER) AS until
+    FROM trace_bounds)
   WHERE EXISTS (SELECT * FROM _sched)
 ),
 threads AS (
@@ -46,7 +50,7 @@ runs (start, stop) AS (
   SELECT (start / width + 1) * width, stop FROM runs, given WHERE stop > (start / width + 1) * width
 ),
 buckets (bucket) AS (
-  SELECT max(start_ts - since, 0) / width FROM given WHERE until > max(since, start_ts)
+  SELECT (first_ts - since) / width FROM given WHERE until > first_ts
   UNION ALL
   SELECT bucket + 1 FROM buckets, given WHERE since + (bucket + 1) * width < until
 ),

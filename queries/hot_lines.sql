@@ -47,7 +47,7 @@ FROM frames
 CROSS JOIN stack_profile_frame frame ON frame.id = frame_id
 CROSS JOIN stack_profile_symbol innermost ON innermost.id = frame.symbol_set_id
 CROSS JOIN function ON function.id = frame.function_id
-WHERE line_number > 0 AND iif(:function <> '', function.name GLOB :function, TRUE)
+WHERE line_number > 0 AND iif(:function <> '', function.name GLOB :function OR function.name = :function, TRUE)
 GROUP BY 1, 2, 3
 HAVING sum(self) <> 0
 ORDER BY 4 DESC, 1, 2, 3

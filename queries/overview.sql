@@ -58,7 +58,8 @@ topics (topic, queries, has_data) AS (VALUES
     SELECT * FROM names WHERE name GLOB 'launchingActivity#*:completed*' OR name GLOB 'launching: *')),
   ('Android', 'binder', EXISTS (SELECT * FROM names WHERE name = 'binder reply'))
 )
-SELECT 'input' AS item, name || ' (' || format || ifnull(', ' || size || ' bytes', '') || ')' AS value FROM trace_file
+SELECT 'input' AS item, name || ' (' || format || iif(size IS NULL, '', printf(', %,d bytes', size)) || ')' AS value
+FROM trace_file
 UNION ALL
 SELECT 'start_ts', CAST(start_ts AS TEXT) FROM trace_bounds WHERE start_ts IS NOT NULL
 UNION ALL
@@ -69,7 +70,7 @@ UNION ALL
 SELECT item, CAST(count AS TEXT) FROM counts WHERE count > 0
 UNION ALL
 SELECT 'event ' || name,
-  printf('%d samples, weight %d', samples, weight)
+  printf('%,d samples, weight %,d', samples, weight)
     || ifnull(' ' || nullif(unit, ''), '') || iif(is_default, ' (default)', '')
 FROM sampled_event
 UNION ALL

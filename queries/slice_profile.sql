@@ -27,7 +27,8 @@ threads AS (
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 names AS (
-  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id WHERE iif(:name <> '', text GLOB :name, TRUE)
+  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id
+  WHERE iif(:name <> '', text GLOB :name OR text = :name, TRUE)
 ),
 spans AS MATERIALIZED (
   SELECT utid, ts, ts + dur AS end_ts FROM _track track CROSS JOIN _slice s ON track_id = track.id

@@ -10,7 +10,7 @@
 -- :pid      Only this process id.
 -- :thread   Only threads whose name matches this GLOB pattern.
 -- :tid      Only this thread id.
--- :name     Only slices whose name matches this GLOB pattern.
+-- :name     Only slices whose name matches this GLOB pattern. For one on no thread's track, see thread_states.
 -- :limit    How many rows; -1 for all. [20]
 --
 -- If empty: Record slices (track_event or atrace) together with the ftrace events sched/sched_switch and
@@ -29,7 +29,8 @@ tracks AS (
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 names AS (
-  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id WHERE iif(:name <> '', text GLOB :name, TRUE)
+  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id
+  WHERE iif(:name <> '', text GLOB :name OR text = :name, TRUE)
 ),
 summary AS (
   SELECT name_id, thread_count AS count, thread_dur AS dur, running, runnable, blocked, sleeping

@@ -28,7 +28,7 @@ tracks AS (
 ),
 names AS MATERIALIZED (
   SELECT _slice_summary.* FROM _slice_summary CROSS JOIN _string ON id = name_id
-  WHERE iif(:name <> '', text GLOB :name, TRUE)
+  WHERE iif(:name <> '', text GLOB :name OR text = :name, TRUE)
 ),
 -- With a filter, the slices that pass it. With none this is empty, and a summary is read instead.
 picked AS NOT MATERIALIZED (

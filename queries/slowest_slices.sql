@@ -28,7 +28,8 @@ tracks AS (
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 names AS (
-  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id WHERE iif(:name <> '', text GLOB :name, TRUE)
+  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id
+  WHERE iif(:name <> '', text GLOB :name OR text = :name, TRUE)
 ),
 slowest AS (
   SELECT id, iif(unfinished, end_ts - ts, dur) AS length FROM given CROSS JOIN _slice

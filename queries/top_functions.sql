@@ -67,6 +67,6 @@ SELECT name AS function, file,
   total, 100.0 * total / (SELECT sum(self) FROM functions) AS total_pct,
   samples
 FROM functions CROSS JOIN function ON id = function_id
-WHERE (self <> 0 OR total <> 0) AND iif(:function <> '', name GLOB :function, TRUE)
+WHERE (self <> 0 OR total <> 0) AND iif(:function <> '', name GLOB :function OR name = :function, TRUE)
 ORDER BY iif(:by = 'total', total, self) DESC, total DESC, name, file
 LIMIT ifnull(nullif(:limit, ''), 20);

@@ -79,6 +79,16 @@ static struct error *explain_event(struct database *database, const char *event,
     return database_check(database);
 }
 
+static void explain_settings(const struct canned_query *query, const char *const *settings, struct buffer *out)
+{
+    buffer_append(out, STR("There are some without these parameters."));
+    for (const struct canned_parameter *parameter = query->parameters; parameter->name; parameter++)
+        if (settings_get(settings, parameter->name))
+            buffer_printf(out, " %s: %s", parameter->name, parameter->help);
+    if (settings_get(settings, "from") || settings_get(settings, "to"))
+        buffer_append(out, STR(" A time with a unit, such as 8s, counts from the start of the trace."));
+}
+
 struct error *canned_explain_empty(struct database *database, const struct canned_query *query,
                                    const char *const *settings, struct buffer *out)
 {
@@ -89,8 +99,7 @@ struct error *canned_explain_empty(struct database *database, const struct canne
             const char *event = settings_get(settings, "event");
             TRY(event ? explain_event(database, event, out) : NULL);
             if (!out->size)
-                buffer_append(out, STR("There are some without these parameters. Names match by GLOB, as in "
-                                       "'name=*part*', and from=8s counts from the start of the trace."));
+                explain_settings(query, settings, out);
             return NULL;
         }
     }

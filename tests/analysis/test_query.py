@@ -67,7 +67,9 @@ class QueryTest(harness.TestCase):
 
     def test_an_empty_answer_says_what_would_give_rows(self):
         self.assertIn("perf record", self.refusal("top_functions", status=0))
-        self.assertIn("without these parameters", self.refusal("slice_stats", "name=absent", status=0))
+        self.assertIn("without these parameters. name: Only slices whose name matches",
+                      self.refusal("slice_stats", "name=absent", status=0))
+        self.assertIn("such as 8s", self.refusal("slice_stats", "to=8", status=0))
         self.assertEqual(self.ask("top_functions"), [])
         self.db = self.load(profile({"main": 1})).path
         self.assertIn("No event is named 'cycles'. There are: cpu.",
@@ -85,7 +87,8 @@ class QueryTest(harness.TestCase):
                          [{"a": "ns::f(int)", "b": None, "c": None}])
 
     def test_earlier_statements_can_prepare_the_last(self):
-        script = "CREATE TEMP TABLE long AS SELECT dur FROM slice WHERE dur > :ns;; SELECT count(*) AS n FROM long; -- end"
+        script = ("CREATE TEMP TABLE long AS SELECT dur FROM slice WHERE dur > :ns;; "
+                  "SELECT count(*) AS n FROM long; -- end")
         self.assertEqual(self.ask(script, f"ns={9 * MS}"), [{"n": 2}])
         self.assertIn("only the last statement", self.refusal("SELECT 1; SELECT 2", status=1))
 

@@ -98,7 +98,8 @@ class Scene:
     def heap_dump(self, ms, index, totals):
         """From a dictionary of each stack's bytes allocated and freed so far. A dump has a clock of its own."""
         samples = " ".join(f"""samples {{ callstack_id: {self.stack_id(stack)}
-            self_allocated: {allocated} self_freed: {freed} alloc_count: {allocated // 100} free_count: {freed // 100} }}"""
+            self_allocated: {allocated} self_freed: {freed}
+            alloc_count: {allocated // 100} free_count: {freed // 100} }}"""
                            for stack, (allocated, freed) in totals.items())
         self.packet(ms, f"""clock_snapshot {{ clocks {{ clock_id: {MONOTONIC_COARSE} timestamp: {ms * MS} }}
             clocks {{ clock_id: {BOOTTIME} timestamp: {ms * MS} }} }}""")

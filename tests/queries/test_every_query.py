@@ -75,7 +75,7 @@ class WholeTrace(harness.TestCase):
     def test_overview(self):
         trace = self.write(scene.busy_machine().bytes(), "busy.pftrace")
         self.assertEqual(ask(self.load(trace.name), "overview"), [
-            ("input", f"busy.pftrace (perfetto, {trace.stat().st_size} bytes)"),
+            ("input", f"busy.pftrace (perfetto, {trace.stat().st_size:,} bytes)"),
             ("start_ts", "100000000"), ("end_ts", "220000000"), ("duration", "0.120 s"),
             ("processes", "2"), ("threads", "3"), ("cpus", "2"), ("slices", "8"), ("context switches", "9"),
             ("thread states", "15"), ("ftrace events", "13"),
@@ -87,5 +87,6 @@ class WholeTrace(harness.TestCase):
         self.assertEqual(ask(self.load(trace.bytes()), "data_loss"), [])
         trace.packet(150, "perf_sample { cpu: 1 kernel_records_lost: 7 }")
         db = self.load(trace.bytes())
-        self.assertEqual(ask(db, "data_loss", "name idx severity value"), [("perf_cpu_lost_records", 1, "data_loss", 7)])
+        self.assertEqual(ask(db, "data_loss", "name idx severity value"),
+                         [("perf_cpu_lost_records", 1, "data_loss", 7)])
         self.assertEqual(ask(db, "data_loss", name="ftrace*"), [])

@@ -59,6 +59,10 @@ class Stacks(harness.TestCase):
     def test_callers_are_of_the_hottest_function_and_leave_out_its_own_calls(self):
         self.check("callers", [("parse", "walk", 3), ("[unknown]", "walk", 1)])
 
+    def test_a_name_with_brackets_matches_itself(self):
+        self.check("callers", [("main", "[unknown]", 2)], function="[unknown]")
+        self.check("top_functions", [("copy",), ("parse",), ("copy",)], columns="function", function="[cp]*")
+
     def test_callees_go_by_name_alone(self):
         self.check("callees", [("main", "parse", 4), ("main", "copy", 3), ("main", "[unknown]", 2)], function="main")
 
@@ -85,10 +89,10 @@ class Stacks(harness.TestCase):
             (3, 3, 3, "walk")], min_pct=20)
 
     def test_call_tree_lists_each_place_depth_first(self):
-        self.assertEqual(self.db.rows("""
+        rows = self.db.rows("""
             SELECT t.depth, t.function, caller.function, t.self, t.total FROM call_tree t
-            LEFT JOIN call_tree caller ON caller.id = t.parent_id WHERE t.total > 2 ORDER BY t.id"""),
-            [(0, "main", None, 0, 9), (1, "parse", "main", 1, 4), (2, "walk", "parse", 1, 3)])
+            LEFT JOIN call_tree caller ON caller.id = t.parent_id WHERE t.total > 2 ORDER BY t.id""")
+        self.assertEqual(rows, [(0, "main", None, 0, 9), (1, "parse", "main", 1, 4), (2, "walk", "parse", 1, 3)])
 
     def test_slice_profile_takes_its_own_threads_samples_once(self):
         trace = sampled_program()

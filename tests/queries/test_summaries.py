@@ -67,8 +67,8 @@ class Summaries(harness.TestCase):
         self.db.connection.set_progress_handler(lambda: next(thousands) * 1000 > steps, 1000)
 
     def test_a_filter_that_passes_everything_changes_nothing(self):
-        for query in """top_functions callers callees top_files top_threads missing_symbols folded flame_graph slice_stats
-                        slice_states thread_states cpu_time wakeup_latency cpu_frequency cpu_idle""".split():
+        for query in """top_functions callers callees top_files top_threads missing_symbols folded flame_graph
+                        slice_stats slice_states thread_states cpu_time wakeup_latency cpu_frequency cpu_idle""".split():
             for limit in 3, -1:
                 with self.subTest(query=query, limit=limit):
                     summarised = ask(self.db, query, limit=limit)
@@ -139,4 +139,5 @@ class Summaries(harness.TestCase):
             self.assertEqual(ask(self.db, "top_functions", "total", function=name),
                              [(sum(weight for stack, weight in stacks if name in stack),)])
         for caller, callee, total in ask(self.db, "callers", function="*", limit=-1):
-            self.assertEqual(total, sum(weight for stack, weight in stacks if (caller, callee) in zip(stack, stack[1:])))
+            weights = [weight for stack, weight in stacks if (caller, callee) in zip(stack, stack[1:])]
+            self.assertEqual(total, sum(weights))

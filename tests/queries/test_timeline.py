@@ -96,8 +96,10 @@ class Scheduling(harness.TestCase):
         self.assertEqual(ask(self.db, "cpu_load", bucket_ms=10, window=(145, 170), pid=10),
                          [(145 * MS, 5, 0.5), (155 * MS, 0, 0), (165 * MS, 5, 1)])
 
-    def test_cpu_load_leaves_out_buckets_outside_the_trace(self):
-        self.assertEqual(ask(self.db, "cpu_load", "ts cpu_ms", bucket_ms=80, window=(0, 9000)),
+    def test_cpu_load_fills_the_window_unless_it_ends_far_from_the_trace(self):
+        self.assertEqual(ask(self.db, "cpu_load", bucket_ms=80, window=(0, 250)),
+                         [(0, 0, 0), (80 * MS, 90, 1.125), (160 * MS, 50, 0.625), (240 * MS, 0, 0)])
+        self.assertEqual(ask(self.db, "cpu_load", "ts cpu_ms", bucket_ms=80, window=(-8000, 9000)),
                          [(80 * MS, 90), (160 * MS, 50)])
 
     def test_wakeup_latency_leaves_out_preemption(self):
