@@ -123,6 +123,10 @@ class DiffTest(harness.TestCase):
         self.assertEqual(self.regressions(base, sampled({"main;a": 2000, "main;b": 6000})),
                          ["profile 'cpu' grew by 100.0%"])
 
+    def test_instructions_get_no_allowance_for_a_busy_machine(self):
+        base, new = (profile({"main": count}, [("instructions:u", "count")]) for count in (1000, 1200))
+        self.assertEqual(self.regressions(base, new), ["profile 'instructions:u' grew by 20.0%"])
+
     def test_samplings_of_one_program_pass(self):
         chance = random.Random(1)
         stacks, odds = [f"main;part{n % 4};f{n}" for n in range(30)], [1 / (n + 1) for n in range(30)]

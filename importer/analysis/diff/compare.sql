@@ -4,7 +4,7 @@
 CREATE TABLE rule AS SELECT
   0.03 AS least_gain,      -- of the whole
   3.5 AS least_errors,     -- standard errors, from the numbers of samples
-  75 AS least_profile_pct; -- the same work can take nearly this much longer on a busy machine
+  0.75 AS least_time_gain; -- the same work can take nearly this much longer on a busy machine
 
 -- What page faults and system calls cost swings with the machine's state. So the kernel's weight is set aside when
 -- functions are judged, unless most of the base is there.
@@ -81,7 +81,7 @@ WITH shares AS (
 )
 SELECT *,
        CASE kind
-         WHEN 'profile' THEN 100 * gain / base_cost > least_profile_pct
+         WHEN 'profile' THEN 1.0 * gain / base_cost > iif(name GLOB '*instructions*', least_gain, least_time_gain)
            AND gain >= least_errors * sqrt(base_cost * base_cost / base_n + new_cost * new_cost / new_n)
          WHEN 'function' THEN new_share - base_share
            >= max(least_gain, least_errors * sqrt(share * (1 - share) * (1 / base_n + 1 / new_n)))

@@ -1,7 +1,7 @@
 -- The event that a comparison weighs, :event or else the default, if this database has it.
 SELECT name AS event,
        unit IN ('ns', 'nanoseconds') OR name GLOB 'cpu-clock*' OR name GLOB 'task-clock*' AS is_time,
-       -- A row of a profile with no times stands for many samples. It says how many or, failing that, is taken as exact.
+       -- A row of a profile with no times stands for many samples. It says how many, or is taken as exact.
        CASE WHEN (SELECT start_ts FROM trace_bounds) IS NULL THEN coalesce(
          (SELECT sum(weight) FROM sample WHERE event_id IN (SELECT id FROM sample_event WHERE name = 'samples')), 1e18)
        END AS samples
