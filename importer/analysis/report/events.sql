@@ -1,4 +1,4 @@
--- What a report can draw a flame graph of: the events, the default first, and then what `flame_graph` offers beside them.
+-- What a report can draw a flame graph of: the events, the default first, then what else `flame_graph` offers.
 SELECT name, unit, is_sampled FROM (
   SELECT name, max(unit) AS unit, 1 AS is_sampled, iif(max(is_default), -1, min(id)) AS position
   FROM sample_event GROUP BY name

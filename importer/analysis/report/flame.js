@@ -2,7 +2,7 @@
 
 const FRAME_HEIGHT = 20;
 const NARROWEST_FRAME = 0.001; // Of the whole width.
-const NARROWEST_LABEL = 0.015;
+const NARROWEST_LABEL = 0.028;
 
 // Links the rows of the flame_graph query, which come depth first. `start` is a node's left edge, as a weight.
 function growTree(rows) {

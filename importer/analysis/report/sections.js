@@ -34,7 +34,8 @@ function overview() {
 
 function changes() {
   if (!data.changes) return [];
-  const amount = (value, {metric}) => (metric === 'weight' ? formatCount : formatterForColumn(metric))(value);
+  const weightOf = event => formatterForUnit(data.profiles.find(profile => profile.event === event)?.unit);
+  const amount = (value, {name, metric}) => (metric === 'weight' ? weightOf(name) : formatterForColumn(metric))(value);
   const change = value => html('span', {class: value > 0 ? 'up' : 'down'}, withSign(value, formatPercent));
   const options = {formats: {base: amount, new: amount, change_pct: change, regression_pct: change,
     metric: headingForColumn}, omit: ['kind']};
@@ -110,7 +111,9 @@ function counters() {
   const value = (number, row) => formatOf(row)(number);
   return [
     figures.length > 0 && card('Most often set', null, html('div', {class: 'figures'}, figures)),
-    queryCard('Ranges', 'counter_stats', {omit: ['track_id'], formats: {min: value, max: value, mean: value, last: value}}),
+    // The values of cpuidle are codes, which have no range.
+    queryCard('Ranges', 'counter_stats', {omit: ['track_id'], formats: {min: value, max: value, mean: value, last: value}},
+      data.counter_stats.filter(row => row.name !== 'cpuidle')),
     queryCard('Memory by process', 'memory', {bar: 'peak_rss_bytes'}),
   ];
 }

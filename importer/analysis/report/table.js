@@ -1,6 +1,7 @@
 // A table of a query's rows that sorts, filters and unfolds.
 
 const ROWS_AT_FIRST = 10;
+const UNCUT_LETTERS = 18; // Text this short is never cut to make room for longer text.
 
 function compareValues(a, b) {
   if (a === null || b === null) return (a !== null) - (b !== null);
@@ -20,11 +21,12 @@ function table(rows, {bar, omit = [], formats = {}, click = {}} = {}) {
 
   function cell(row, name) {
     const value = row[name];
-    if (value === null) return html('td');
+    if (value === null) return html('td', {class: numeric.has(name) ? 'number' : 'text'});
     const shown = formats[name]?.(value, row) ?? (typeof value === 'number' ? formatterForColumn(name)(value) : value);
     if (!numeric.has(name)) {
       const content = html(click[name] ? 'button' : 'span', {click: click[name] && (() => click[name](value))}, shown);
-      return html('td', {class: `text ${name}`, title: value}, html('div', {}, content));
+      const style = `--least: ${Math.min(String(value).length, UNCUT_LETTERS)}ch`;
+      return html('td', {class: `text ${name}`, title: value}, html('div', {style}, content));
     }
     const meter = name === bar && longest > 0 &&
       html('span', {class: 'meter'}, html('span', {style: `width: ${100 * Math.max(value, 0) / longest}%`}));
