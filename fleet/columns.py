@@ -19,7 +19,8 @@ def widest(first: Widths, second: Widths) -> Widths:
 
 def schema(widths: Widths) -> list[tuple[str, str]]:
     """Names and types, after that of the trace. A query's own `trace` is renamed as tr2sql renames a repeated one."""
-    return [("trace", "string"), *((name + ":1" * (name == "trace"), TYPES[width][1]) for name, width in widths.items())]
+    own = [("trace:1" if name == "trace" else name, TYPES[width][1]) for name, width in widths.items()]
+    return [("trace", "string"), *own]
 
 
 def rows_of(answer: Answer, widths: Widths) -> list[list[Value]]:

@@ -70,7 +70,7 @@ def ask(program: str, question: Question, trace: str, database: pathlib.Path) ->
 
 
 def examine(program: str, question: Question, trace: str, source: Union[pathlib.Path, bytes]) -> Outcome:
-    """`source` is the trace's local file, or its content. A fault of the executor, unlike one of the trace, is raised."""
+    """`source` is the trace's local file, or its content. Only a fault of the executor itself is raised."""
     with tempfile.TemporaryDirectory(prefix="tr2sql-") as scratch:
         if isinstance(source, pathlib.Path):
             path = source

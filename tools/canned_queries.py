@@ -19,7 +19,7 @@ class Query(NamedTuple):
 
 
 def read_query(path: pathlib.Path) -> Query:
-    """The comment is the question, then paragraphs: prose, one line for each parameter, and advice if there are no rows."""
+    """The comment is the question, then paragraphs: prose, a line for each parameter, and advice for no rows."""
     sql = path.read_text(encoding="utf-8")
     comment = itertools.takewhile(lambda line: line.startswith("--"), sql.splitlines())
     question, *lines = (line[2:].strip() for line in comment)

@@ -77,7 +77,8 @@ def late_frame():
     def frame(kind, cookie, ms):
         return (f"packet {{ timestamp: {START} frame_timeline_event {{ {kind}_surface_frame_start {{ cookie: {cookie} "
                 f'token: 1 display_frame_token: 2 pid: 10 layer_name: "window" }} }} }} '
-                f"packet {{ timestamp: {START + ms * MS} frame_timeline_event {{ frame_end {{ cookie: {cookie} }} }} }}")
+                f"packet {{ timestamp: {START + ms * MS} "
+                f"frame_timeline_event {{ frame_end {{ cookie: {cookie} }} }} }}")
     return trace(frame("expected", 1, 16) + frame("actual", 2, 25))
 
 

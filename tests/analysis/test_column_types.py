@@ -22,7 +22,8 @@ class ColumnTypesTest(harness.TestCase):
 
     def test_every_column_declares_its_type(self):
         # Newer SQLite calls a view's INTEGER column INT.
-        self.assertEqual([column for column in self.columns() if column[2] not in ("INTEGER", "INT", "REAL", "TEXT")], [])
+        types = "INTEGER", "INT", "REAL", "TEXT"
+        self.assertEqual([column for column in self.columns() if column[2] not in types], [])
 
     def test_every_value_has_its_columns_type(self):
         filled = set()

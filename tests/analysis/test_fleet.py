@@ -52,8 +52,8 @@ class FleetTest(harness.TestCase):
             content = slices([("draw", n + 1), ("layout", 0.5), ("skipped", 1)] * (n % 3 + 1))
             path = self.write(content if n != 17 else b"\xff" * 9 + content[9:], f"traces é/{n:02}.pftrace")
             if n != 17:
-                rows = json.loads(self.tr2sql("query", "--json", self.load(path).path, "slice_stats", "name=*a*").stdout)
-                expected += [{"trace": str(path), **row} for row in rows]
+                run = self.tr2sql("query", "--json", self.load(path).path, "slice_stats", "name=*a*")
+                expected += [{"trace": str(path), **row} for row in json.loads(run.stdout)]
         crashing = self.write(CRASH_ONCE.format(mark=self.folder / "crashed", program=harness.TR2SQL), "crash-once")
         crashing.chmod(0o755)
 

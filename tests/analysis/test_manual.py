@@ -9,7 +9,8 @@ from project_tools import canned_queries, schema_comments, schema_reference
 from recordings import EACH_KIND, profile, system_trace
 
 PAGES = [*harness.ROOT.glob("README.md"), *sorted((harness.ROOT / "docs").rglob("*.md"))]
-QUERY_COMMAND = re.compile(r"^(?:\$ )?(?:\S*/)?(?:tr2sql query|sqlite3) (?:[^'\"\n]|'[^']*'|\"[^\"]*\")*", re.MULTILINE)
+QUERY_COMMAND = re.compile(r"^(?:\$ )?(?:\S*/)?(?:tr2sql query|sqlite3) (?:[^'\"\n#]|'[^']*'|\"[^\"]*\")*",
+                           re.MULTILINE)
 
 
 def examples(language):
@@ -20,7 +21,7 @@ def examples(language):
 
 def query_arguments(command):
     """What follows the database, up to a pipe or a redirection."""
-    words = shlex.split(command, comments=True)
+    words = shlex.split(command)
     words = words[:next((at for at, word in enumerate(words) if word in ("|", ">", "<", "&&")), len(words))]
     after = next((words[at + 1:] for at, word in enumerate(words) if word.endswith(".db")), [])
     return after if after and not after[0].startswith(".") and not after[0].endswith(".sql") else []
@@ -65,5 +66,5 @@ class ManualTest(harness.TestCase):
         self.tr2sql(self.write(profile({"main;parse": 3, "main": 1})), "out.db")
         (self.folder / "queries").symlink_to(harness.ROOT / "queries")
         script = next(text for page, text in examples("python") if page == "dashboards.md")
-        run = subprocess.run([sys.executable, "-c", script], cwd=self.folder, capture_output=True, text=True, check=True)
-        self.assertEqual(run.stdout, "parse 75.0\nmain 25.0\n")
+        printed = subprocess.check_output([sys.executable, "-c", script], cwd=self.folder, text=True)
+        self.assertEqual(printed, "parse 75.0\nmain 25.0\n")
