@@ -110,9 +110,13 @@ static void map_route(struct time_map *map, const struct route *route)
     VEC_FREE(&times.at);
 }
 
+/* At the input's own first snapshot, the timeline's wall clock should show the same as the input's. */
 static void check_same_boot(const struct merge_input *input, const struct route *route)
 {
-    int64_t ours = 0, theirs = 0;
+    struct times times = {0};
+    add_snapshot_times(&times, route, route->first, route->from);
+    int64_t ours = times.at.count ? times.at.items[0] : 0, theirs = format_time(input->input, ours);
+    VEC_FREE(&times.at);
     if (!convert(route->first, route->from, CLOCK_ID_REALTIME, &ours) ||
         !convert(route->target, route->to, CLOCK_ID_REALTIME, &theirs) ||
         (uint64_t)wrapping_sub(MAX(ours, theirs), MIN(ours, theirs)) <= WALL_CLOCK_TOLERANCE_NS)
@@ -132,6 +136,7 @@ static struct error *relate(struct merge_input *input, const struct merge_input 
     }
     if (route.from != route.to && find_route(&route, inputs, count)) {
         map_route(&input->input->time_map, &route);
+        check_same_boot(input, &route);
         return NULL;
     }
     bool is_perf = route.from == CLOCK_ID_PERF || route.to == CLOCK_ID_PERF;

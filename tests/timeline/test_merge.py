@@ -89,6 +89,12 @@ class Merge(harness.TestCase):
             db = self.load(first, system_trace({BOOTTIME_ID: 1000, REALTIME_ID: 10**15 + later}, slices=[]))
             self.assertEqual(db.stat("clocks_disagree"), expected)
 
+    def test_a_recording_from_another_boot_is_warned_of_though_snapshots_place_it(self):
+        system = self.write(system_trace({BOOTTIME_ID: 1000, MONOTONIC_ID: 100, REALTIME_ID: 10**15}))
+        for later, expected in ((0, 0), (10**12, 1)):
+            db = self.load(system, recording([250], MONOTONIC, 10**15 + later))
+            self.assertEqual(db.stat("clocks_disagree"), expected)
+
     def test_slice_ids_rise_with_time_across_inputs(self):
         db = self.load(system_trace(slices=[("outer", 10, 50), ("last", 70, 80)]),
                        system_trace(slices=[("inner", 20, 30)]))
