@@ -66,6 +66,7 @@ struct str task_state_name(task_state state, char text[static TASK_STATE_MAX_TEX
     case TASK_RUNNING:
         return STR("Running");
     case TASK_UNKNOWN:
+    case TASK_UNRECORDED:
         return STR_NULL;
     default:
         break;

@@ -22,9 +22,10 @@ enum {
     TASK_IDLE = 1 << 11,           /* I */
 
     /* These stand alone. */
-    TASK_PREEMPTED = 1 << 12, /* R+ */
-    TASK_RUNNING = 1 << 13,   /* Running */
-    TASK_UNKNOWN = 1 << 14,   /* NULL */
+    TASK_PREEMPTED = 1 << 12,  /* R+ */
+    TASK_RUNNING = 1 << 13,    /* Running */
+    TASK_UNKNOWN = 1 << 14,    /* NULL */
+    TASK_UNRECORDED = 1 << 15, /* NULL too, where a format has no states. */
 };
 
 /* The kernel changed the bits of sched_switch's prev_state twice. */
@@ -47,5 +48,5 @@ task_state task_state_decode(int64_t prev_state, enum task_state_layout layout);
 
 enum { TASK_STATE_MAX_TEXT = 12 };
 
-/* The name in the database, which may point into `text`. STR_NULL for TASK_UNKNOWN. */
+/* The name in the database, which may point into `text`. STR_NULL if it has none. */
 struct str task_state_name(task_state state, char text[static TASK_STATE_MAX_TEXT]);

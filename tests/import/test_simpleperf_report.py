@@ -49,6 +49,7 @@ class SimpleperfReport(harness.TestCase):
                          sample(200, SCHEDULE + WORK, more=leave), sample(290), sample(300, SCHEDULE, more=leave))
         self.assertEqual(with_stacks(db, "ts, dur", "off_cpu_sample"),
                          [(100, 50, "main > schedule"), (200, 90, "_Z4worki > schedule")])
+        self.assertNotIn("warning", db.stderr)
 
     def test_what_went_wrong_is_kept_or_counted(self):
         db = self.report(sample(1, "callchain { file_id: 7 symbol_id: 0 }",

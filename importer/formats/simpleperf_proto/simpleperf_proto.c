@@ -250,7 +250,7 @@ static void add_switch(struct report *report, int64_t ts, const struct sorter_re
     if (record->rank == QUEUED_SWITCH_IN)
         sched_switch_in(model->sched, ts, NONE, utid, NONE);
     else
-        sched_switch_out(model->sched, ts, NONE, utid, TASK_UNKNOWN);
+        sched_switch_out(model->sched, ts, NONE, utid, TASK_UNRECORDED);
 }
 
 static struct error *run(void *reader, int64_t until, int64_t *next_ts)
