@@ -11,7 +11,7 @@ include(CTest)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_C_FLAGS_RELEASE "-O2 -g -fno-tree-slp-vectorize")
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 TR2SQL_VERSION="${PROJECT_VERSION}")
 # INSERT names a row's defaults first, and then the caller's values override them.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-override-init
