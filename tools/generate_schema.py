@@ -105,8 +105,8 @@ def header(db: sqlite3.Connection, tables: list[Table]) -> list[str]:
              "extern const struct schema database_schema;", "", "enum {"]
     lines += [f"    TABLE_{table.stem().upper()}," for table in tables] + ["};"]
     for table in tables:
-        defaults = "".join(f" .{column.name} = {NULLS[column.type] if column.nullable else 0}," for column in table.columns
-                           if column.type in NULLS)
+        defaults = "".join(f" .{column.name} = {NULLS[column.type] if column.nullable else 0},"
+                           for column in table.columns if column.type in NULLS)
         lines += ["", f"struct {table.stem()}_row {{"]
         lines += [f"    {C_TYPES[column.type]} {column.name};" for column in table.columns]
         lines += ["};", f"#define {table.stem()}_row_table TABLE_{table.stem().upper()}",

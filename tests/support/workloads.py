@@ -98,7 +98,8 @@ def stack_samples(samples):
     forms = []
     for number in range(min(samples // 10 + 1, 20000)):
         stack = [perf_data.TEXT + 4096 * level + 64 * (pick.random() < 0.1) for level in range(23)]
-        recording.sample(BLANK, PID, [perf_data.TEXT + 8 * pick.randrange(300), *stack], PID + number % 4, number % 4, 250000)
+        leaf = perf_data.TEXT + 8 * pick.randrange(300)
+        recording.sample(BLANK, PID, [leaf, *stack], PID + number % 4, number % 4, 250000)
         forms.append(recording.take().split(recording.words(BLANK)))
     recording.round()
     round_mark = recording.take()
