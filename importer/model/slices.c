@@ -149,8 +149,9 @@ static bool make_way(struct slices *slices, struct stack *stack, int64_t ts, int
                 has_open_above = false;
             }
         } else if (end < ts || (end == ts && (slice->dur || dur))) {
-            /* Instants at one time nest, so those stay. */
-            pop(slices, stack);
+            /* Instants at one time nest, so those stay. A child that outlasts the slice goes with it. */
+            while (stack->depth > depth)
+                pop(slices, stack);
         } else if (dur != OPEN && ts < end && ts + dur > end) {
             stats_count(slices->model->stats, &stat_overlap);
             return false;
