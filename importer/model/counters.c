@@ -70,6 +70,7 @@ static struct counter *counter_of(struct counters *counters, track_id track)
     struct counter *counter = &counters->tracks.items[track];
     if (UNLIKELY(counter->state == COUNTER_UNSEEN)) {
         counter->state = COUNTER_IDLE;
+        counter->latest.ts = INT64_MIN;
         counter->is_of_process = tracks_upid(counters->model->tracks, track) != NONE;
     }
     return counter;
@@ -105,8 +106,10 @@ static void set_value(struct counters *counters, struct counter *counter, struct
     bool is_wanted = timeline_wants(timeline, value.ts);
     if (LIKELY(value.ts >= timeline->from))
         end_latest(counters, counter, value.ts);
-    else
+    else if (value.ts >= counter->latest.ts)
         counter->state = COUNTER_HELD;
+    else
+        return; /* It is late, and must not displace a value that followed it. */
     counter->latest = value;
     if (LIKELY(is_wanted))
         write_latest(counters, counter);

@@ -71,6 +71,19 @@ static void what_does_not_nest_is_ended_or_dropped_and_counted(void **state)
                 "slice_drop_overlapping_complete_event|1; misplaced_end_event|1; slice_max_depth_exceeded|2");
 }
 
+static void a_slice_that_has_ended_adopts_nothing_while_a_child_outlasts_it(void **state)
+{
+    struct model *model = ((struct scratch *)*state)->model;
+    begin(model, 0, 1, "parent");
+    complete(model, 5, 7, 1, "outlasts");
+    end(model, 10, 1, NULL);
+    begin(model, 11, 1, "next");
+    end(model, 50, 1, NULL);
+    assert_rows(*state, "SELECT name, ts, dur, depth, parent_id FROM slice",
+                "parent|0|10|0|NULL; outlasts|5|7|1|0; next|11|39|0|NULL");
+    assert_rows(*state, "SELECT self_dur FROM slice WHERE name = 'parent'", "3");
+}
+
 static void an_end_adds_args_and_thread_time_to_a_row_long_written(void **state)
 {
     struct model *model = ((struct scratch *)*state)->model;
@@ -148,6 +161,20 @@ static void a_window_keeps_what_overlaps_it_whole(void **state)
     assert_rows(*state, "SELECT ts, value, dur FROM counter", "1040|2.0|120; 1160|3.0|140");
 }
 
+static void a_late_value_from_before_the_window_leaves_its_values_alone(void **state)
+{
+    scratch_cut(*state, (struct window){100, 200});
+    struct model *model = ((struct scratch *)*state)->model;
+    track_id counter = tracks_intern(model->tracks, &level, DIMENSIONS(0));
+    counters_add(model->counters, counter, 1000, 1);
+    counters_add(model->counters, counter, 1110, 2);
+    counters_add(model->counters, counter, 1090, 9);
+    counters_add(model->counters, counter, 1150, 3);
+    counters_add(model->counters, counter, 1300, 4);
+    counters_add(model->counters, counter, 1095, 9);
+    assert_rows(*state, "SELECT ts, value, dur FROM counter", "1000|1.0|110; 1110|2.0|40; 1150|3.0|150");
+}
+
 static void the_default_event_is_the_first_with_samples(void **state)
 {
     struct model *model = ((struct scratch *)*state)->model;
@@ -177,10 +204,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(slices_nest_and_know_their_own_time),
         SCRATCH_TEST(what_does_not_nest_is_ended_or_dropped_and_counted),
+        SCRATCH_TEST(a_slice_that_has_ended_adopts_nothing_while_a_child_outlasts_it),
         SCRATCH_TEST(an_end_adds_args_and_thread_time_to_a_row_long_written),
         SCRATCH_TEST(flows_run_from_the_slice_that_began_first),
         SCRATCH_TEST(a_value_lasts_until_the_next_whoever_names_its_track),
         SCRATCH_TEST(a_window_keeps_what_overlaps_it_whole),
+        SCRATCH_TEST(a_late_value_from_before_the_window_leaves_its_values_alone),
         SCRATCH_TEST(the_default_event_is_the_first_with_samples),
         SCRATCH_TEST(a_thread_is_off_the_cpu_until_it_resumes),
     };
