@@ -47,10 +47,7 @@ static struct region region_of(const struct range *range)
 static void write_row(void *context, const struct range *range)
 {
     const struct ending *ending = context;
-    const struct timeline *timeline = &ending->model->timeline;
-    bool is_before_window = ending->ts != NONE && timeline->asked.from > 0 &&
-                            (timeline->phase != TIMELINE_WINDOW_OPENED || ending->ts < timeline->from);
-    if (is_before_window || timeline_is_past(timeline, range->since))
+    if (!timeline_overlaps(&ending->model->timeline, range->since, ending->ts))
         return;
     struct region region = region_of(range);
     INSERT(ending->model->store, process_mapping, .upid = ending->upid == KERNEL_SPACE ? NONE : ending->upid,

@@ -150,10 +150,8 @@ void samples_add_access(struct samples *samples, row_id sample, const struct sam
 void samples_add_off_cpu(struct samples *samples, int64_t ts, int64_t dur, row_id utid, row_id callsite)
 {
     struct timeline *timeline = &samples->model->timeline;
-    int64_t end = saturating_add(ts, dur);
-    if (!timeline_wants(timeline, ts) && (timeline_is_past(timeline, ts) || end <= timeline->from))
-        return;
-    INSERT(samples->model->store, off_cpu_sample, .ts = ts, .dur = dur, .utid = utid, .callsite_id = callsite);
+    if (timeline_wants(timeline, ts) || timeline_overlaps(timeline, ts, saturating_add(ts, dur)))
+        INSERT(samples->model->store, off_cpu_sample, .ts = ts, .dur = dur, .utid = utid, .callsite_id = callsite);
 }
 
 void samples_leave_cpu(struct samples *samples, int64_t ts, row_id utid, row_id callsite)

@@ -14,9 +14,7 @@ struct open_state {
 static void write_state(struct model *model, struct open_state *state, int64_t end)
 {
     struct timeline *timeline = &model->timeline;
-    bool reaches_window = timeline->phase == TIMELINE_WINDOW_OPENED &&
-                          (end == NONE || end > timeline->from || state->ts >= timeline->from);
-    if (state->value && reaches_window && !timeline_is_past(timeline, state->ts)) {
+    if (state->value && timeline->phase == TIMELINE_WINDOW_OPENED && timeline_overlaps(timeline, state->ts, end)) {
         row_id arg_set = args_commit(model->args, &state->args);
         INSERT(model->store, state, .ts = state->ts, .dur = end == NONE ? -1 : wrapping_sub(end, state->ts),
                .track_id = state->track, .category_id = state->category, .value_id = state->value,

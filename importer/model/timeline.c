@@ -1,6 +1,7 @@
 #include "model/timeline.h"
 
 #include "base/checked.h"
+#include "base/map.h"
 
 void timeline_init(struct timeline *timeline, struct window window)
 {
@@ -23,17 +24,30 @@ void timeline_add_hook(struct timeline *timeline, struct timeline_hook hook)
     VEC_PUSH(&timeline->hooks, hook);
 }
 
+/* Once the first event has placed it. */
+static int64_t window_end(const struct timeline *timeline)
+{
+    return timeline->asked.to == INT64_MAX ? INT64_MAX : saturating_add(timeline->first_ts, timeline->asked.to);
+}
+
+bool timeline_overlaps(const struct timeline *timeline, int64_t start, int64_t end)
+{
+    if (timeline->phase == TIMELINE_EMPTY)
+        return end == NONE || !timeline->asked.from;
+    int64_t to = window_end(timeline);
+    return (end == NONE || end > timeline->from || start >= timeline->from) && (start < to || to == INT64_MAX);
+}
+
 bool timeline_wants_slowly(struct timeline *timeline, int64_t ts)
 {
-    const struct window *asked = &timeline->asked;
     if (timeline->phase == TIMELINE_EMPTY) {
         timeline->phase = TIMELINE_BEFORE_WINDOW;
         timeline->first_ts = ts;
-        timeline->from = asked->from ? saturating_add(ts, asked->from) : INT64_MIN;
+        timeline->from = timeline->asked.from ? saturating_add(ts, timeline->asked.from) : INT64_MIN;
     }
     if (timeline->phase == TIMELINE_BEFORE_WINDOW && ts >= timeline->from) {
         timeline->phase = TIMELINE_WINDOW_OPENED;
-        timeline->to = asked->to == INT64_MAX ? INT64_MAX : saturating_add(timeline->first_ts, asked->to);
+        timeline->to = window_end(timeline);
         VEC_FOR_EACH (hook, &timeline->hooks)
             hook->open_window(hook->state, timeline->from);
     }

@@ -60,6 +60,12 @@ static inline bool timeline_is_past(const struct timeline *timeline, int64_t ts)
     return timeline->phase == TIMELINE_WINDOW_OPENED && ts >= timeline->to && timeline->to != INT64_MAX;
 }
 
+/*
+ * Whether a span overlaps the window, for rows that are written when they end. Either time may be NONE, for no limit.
+ * It does not move time on, so it serves records that are no events, and is right before the window has opened too.
+ */
+bool timeline_overlaps(const struct timeline *timeline, int64_t start, int64_t end);
+
 /* Widens the bounds to hold the start or the end of a row that was written. */
 static inline void timeline_cover(struct timeline *timeline, int64_t ts)
 {

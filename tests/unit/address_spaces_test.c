@@ -87,6 +87,21 @@ static void a_dead_process_serves_late_samples_and_is_then_freed(void **state)
     assert_rows(scratch, "SELECT end_ts FROM process_mapping ORDER BY start_ts", "10; 1000000000; 60000000000");
 }
 
+static void a_window_keeps_what_overlaps_it_though_no_event_has_reached_it_yet(void **state)
+{
+    scratch_cut(*state, (struct window){100, 200});
+    struct model *model = ((struct scratch *)*state)->model;
+    row_id upid = threads_process(model->threads, 7);
+    map(model, upid, 990, "before", 100, 200);
+    timeline_wants(&model->timeline, 1000);
+    map(model, upid, 1050, "into", 100, 200);
+    map(model, upid, 1150, "out of", 100, 200);
+    map(model, upid, 1250, "after", 100, 200);
+    map(model, upid, 1260, "last", 100, 200);
+    timeline_wants(&model->timeline, 1300);
+    assert_rows(*state, ROWS, "7|into|100|200|0|1050|1150; 7|out of|100|200|0|1150|1250");
+}
+
 static void modules_lie_over_the_kernel_whichever_came_first(void **state)
 {
     struct model *model = ((struct scratch *)*state)->model;
@@ -106,6 +121,7 @@ int main(void)
         SCRATCH_TEST(a_fork_shares_the_past_but_not_the_future_and_copies_no_rows),
         SCRATCH_TEST(only_the_program_before_the_latest_exec_is_a_fallback),
         SCRATCH_TEST(a_dead_process_serves_late_samples_and_is_then_freed),
+        SCRATCH_TEST(a_window_keeps_what_overlaps_it_though_no_event_has_reached_it_yet),
         SCRATCH_TEST(modules_lie_over_the_kernel_whichever_came_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
