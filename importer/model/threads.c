@@ -85,7 +85,8 @@ static uint64_t covered_key(short_id upid, int64_t tid)
 static row_id add_thread(struct threads *threads, int64_t ts, int64_t tid)
 {
     row_id older = threads_find_thread(threads, tid);
-    if (older != NONE) {
+    bool is_beside_idle = older == IDLE_UTID;
+    if (older != NONE && !is_beside_idle) {
         struct thread *thread = thread_at(threads, older);
         if (thread->end_ts != NONE)
             thread->is_dead = true;
@@ -100,7 +101,8 @@ static row_id add_thread(struct threads *threads, int64_t ts, int64_t tid)
                                                 .older = shorten_id(older),
                                                 .sibling = (short_id)utid,
                                                 .input = shorten_id(threads->model->trace_file)});
-    map_set(&threads->newest, (uint64_t)tid, utid);
+    if (!is_beside_idle)
+        map_set(&threads->newest, (uint64_t)tid, utid);
     threads->era++;
     return utid;
 }
@@ -123,6 +125,16 @@ static void join_process(struct threads *threads, row_id utid, row_id upid)
         thread->upid = (short_id)upid;
     if (process_at(threads, upid)->is_dead)
         threads->era++;
+}
+
+/* The same, and it is found there from now on, even if its tid alone means another thread. */
+static row_id settle_in(struct threads *threads, row_id utid, row_id upid)
+{
+    int64_t tid = thread_at(threads, utid)->tid;
+    if (threads_find_thread(threads, tid) != utid)
+        map_set(&threads->covered, covered_key((short_id)upid, tid), utid);
+    join_process(threads, utid, upid);
+    return utid;
 }
 
 row_id threads_thread(struct threads *threads, int64_t tid)
@@ -150,11 +162,8 @@ static row_id bind_to(struct threads *threads, int64_t tid, row_id upid)
         utid = MAX(bound, unbound);
         if (utid == NONE)
             utid = add_thread(threads, NONE, tid);
-        else
-            map_set(&threads->covered, covered_key((short_id)upid, tid), utid);
     }
-    join_process(threads, utid, upid);
-    return utid;
+    return settle_in(threads, utid, upid);
 }
 
 row_id threads_process(struct threads *threads, int64_t pid)
@@ -196,9 +205,7 @@ row_id threads_start_thread(struct threads *threads, int64_t ts, int64_t tid, ro
     row_id utid = find_same_start(threads, ts, tid);
     if (utid == NONE || (upid != NONE && !can_be(threads, utid, tid, upid)))
         utid = add_thread(threads, ts, tid);
-    if (upid != NONE)
-        join_process(threads, utid, upid);
-    return utid;
+    return upid == NONE ? utid : settle_in(threads, utid, upid);
 }
 
 static void retire_process(struct threads *threads, row_id upid)

@@ -9,7 +9,10 @@
 
 #include "model/strings.h"
 
-/* These always exist, with tid and pid 0. All CPUs share the one idle thread. */
+/*
+ * These always exist, with tid and pid 0. All CPUs share the one idle thread. Other threads may have tid 0 too, but
+ * only threads_bind finds them.
+ */
 enum { IDLE_UTID = 0, IDLE_UPID = 0 };
 
 /* A name replaces one of equal or lower rank. */
@@ -43,8 +46,7 @@ row_id threads_thread(struct threads *threads, int64_t tid);
 /* The live process with this pid, else a new one, which gets a main thread. */
 row_id threads_process(struct threads *threads, int64_t pid);
 
-/* The newest live thread with this tid whose process has this pid or is unknown, else a new one; now in that process.
- */
+/* The newest live thread with this tid whose process is this or unknown, else a new one; now in this process. */
 row_id threads_bind(struct threads *threads, int64_t tid, int64_t pid);
 
 /* These create nothing, and may give NONE. */
@@ -59,8 +61,7 @@ row_id threads_start_thread(struct threads *threads, int64_t ts, int64_t tid, ro
 /* A new process with a new main thread, whose utid threads_thread(pid) gives. `parent_upid` may be NONE. */
 row_id threads_start_process(struct threads *threads, int64_t ts, int64_t pid, row_id parent_upid);
 
-/* The same two, for a creator whose process may be learnt only later: a thread beside it, and a child of its process.
- */
+/* The same two, for a creator whose process may be learnt later: a thread beside it, and a child of its process. */
 row_id threads_clone(struct threads *threads, int64_t ts, int64_t tid, row_id creator_utid);
 row_id threads_spawn(struct threads *threads, int64_t ts, int64_t pid, row_id creator_utid);
 

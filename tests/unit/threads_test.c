@@ -30,6 +30,21 @@ static void a_thread_dies_with_its_process(void **state)
     assert_rows(*state, "SELECT start_ts, end_ts FROM process WHERE pid = 7", "NULL|50; NULL|NULL; 60|NULL");
 }
 
+static void another_thread_with_id_zero_does_not_take_the_place_of_idle(void **state)
+{
+    struct threads *threads = ((struct scratch *)*state)->model->threads;
+    row_id alone = threads_start_thread(threads, NONE, 0, NONE);
+    assert_int_equal(threads_thread(threads, 0), IDLE_UTID);
+    row_id bound = threads_bind(threads, 0, 7);
+    assert_true(bound != IDLE_UTID && bound != alone);
+    assert_int_equal(threads_thread(threads, 0), IDLE_UTID);
+    assert_int_equal(threads_bind(threads, 0, 0), IDLE_UTID);
+    assert_int_equal(threads_bind(threads, 0, 7), bound);
+    row_id again = threads_start_thread(threads, 5, 0, threads_upid(threads, bound));
+    assert_int_equal(threads_bind(threads, 0, 7), again);
+    assert_int_equal(threads_thread(threads, 0), IDLE_UTID);
+}
+
 static void the_idle_thread_never_ends(void **state)
 {
     struct threads *threads = ((struct scratch *)*state)->model->threads;
@@ -221,6 +236,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_thread_dies_with_its_process),
+        SCRATCH_TEST(another_thread_with_id_zero_does_not_take_the_place_of_idle),
         SCRATCH_TEST(the_idle_thread_never_ends),
         SCRATCH_TEST(lookups_agree_with_a_search_of_every_thread),
         SCRATCH_TEST(a_name_replaces_one_of_equal_or_lower_rank),
