@@ -52,7 +52,7 @@ static bool is_report(struct str head)
     return str_contains(head, REPORT_MARK);
 }
 
-static const struct output_kind output_report = {"a tr2sql report", is_report};
+static const struct output_kind output_report = {"tr2sql report", is_report};
 
 static struct error *fill(const struct request *request, struct output *output)
 {

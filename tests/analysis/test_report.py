@@ -35,7 +35,7 @@ class ReportTest(harness.TestCase):
         db, notes = self.load(system_trace()).path, self.write("notes", "notes.html")
         self.tr2sql("report", db, "out.html")
         self.tr2sql("report", db, "out.html")
-        self.tr2sql("report", db, notes, status=1)
+        self.assertIn("is not a tr2sql report;", self.tr2sql("report", db, notes, status=1).stderr)
         self.assertEqual(notes.read_text(), "notes")
         self.tr2sql("report", "--force", db, notes)
         self.assertEqual(notes.read_bytes(), (self.folder / "out.html").read_bytes())
