@@ -20,6 +20,8 @@ enum {
 
 /* A chunk of a table that expects no updates is sent early once it has this much text. */
 #define CHUNK_TEXT (256 * KIB)
+/* One with this much is waited for, or a full queue would hold QUEUED_CHUNKS of the longest values. */
+#define LARGE_CHUNK_TEXT MIB
 
 struct chunk {
     struct table_state *owner;
@@ -208,8 +210,12 @@ __attribute__((noinline)) static void keep_text(struct table_state *state, char 
         }
         *text = arena_copy(&state->filling->text, *text);
     }
-    if (state->filling->text.size > CHUNK_TEXT && !state->expects_updates)
-        send(state->store, &state->filling);
+    size_t text_size = state->filling->text.size;
+    if (text_size <= CHUNK_TEXT || state->expects_updates)
+        return;
+    send(state->store, &state->filling);
+    if (text_size > LARGE_CHUNK_TEXT)
+        worker_wait(state->store->worker);
 }
 
 void *store_place(struct store *store, size_t table)

@@ -191,6 +191,23 @@ static void rows_of_megabytes_are_whole(UNUSED void **state)
     compare_with_inserts((struct recipe){2, 3, 2 * MIB, 2 * MIB + 9, false});
 }
 
+/* Else the worker's queue could hold dozens of them. */
+static void a_long_value_leaves_memory_before_the_next_is_taken(UNUSED void **state)
+{
+    const size_t size = 4 * MIB;
+    AUTO_FREE char *path = test_file(), *text = memset(xmalloc(size), 'a', size);
+    struct store *store;
+    assert_no_error(store_open(path, &schema, STORE_BULK, &workspace, &store));
+    for (int64_t i = 1; i <= 3; i++) {
+        STORE_ROW(store, KEYED, ((struct keyed){i, 0, str_of(text, size)}));
+        struct stat status;
+        assert_int_equal(stat(path, &status), 0);
+        assert_true((size_t)status.st_size > (size_t)i * size - size / 2);
+    }
+    store_destroy(store);
+    unlink(path);
+}
+
 static void updates_reach_recent_and_old_rows(UNUSED void **state)
 {
     assert_in_range(compare_with_inserts((struct recipe){3, 100000, 0, 30, true}), 3, 4);
@@ -231,6 +248,7 @@ int main(void)
         cmocka_unit_test(trees_of_every_depth_end_at_any_row),
         cmocka_unit_test(rows_of_every_size_up_to_three_pages_are_whole),
         cmocka_unit_test(rows_of_megabytes_are_whole),
+        cmocka_unit_test(a_long_value_leaves_memory_before_the_next_is_taken),
         cmocka_unit_test(updates_reach_recent_and_old_rows),
         cmocka_unit_test(a_file_passes_the_lock_byte_page),
         cmocka_unit_test(invalid_text_is_repaired_and_amending_replaces_a_table),
