@@ -1,25 +1,18 @@
 #include "cli/output.h"
 
-#include "base/cursor.h"
+#include "base/workspace.h"
+#include "cli/database_file.h"
 #include "cli/temporary.h"
-#include "store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <sqlite3.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SQLITE_MAGIC STR("SQLite format 3\0")
-enum {
-    SQLITE_APPLICATION_ID_OFFSET = 68,
-    BUSY_TIMEOUT_MS = 5000,
-    MAX_LINKS = 40,           /* As many as Linux follows. */
-    PRIMARY_CODE_MASK = 0xff, /* Of an extended result code. */
-};
+enum { MAX_LINKS = 40 }; /* As many as Linux follows. */
 
 struct output {
     char *name;   /* As the user gave it. */
@@ -33,14 +26,7 @@ struct output {
     struct stat original; /* The database that is amended. */
 };
 
-static bool is_database(struct str head)
-{
-    struct cursor cursor = cursor_over(head, true);
-    cursor_seek(&cursor, SQLITE_APPLICATION_ID_OFFSET);
-    return str_starts_with(head, SQLITE_MAGIC) && cursor_u32(&cursor) == DATABASE_APPLICATION_ID;
-}
-
-const struct output_kind output_database = {"tr2sql database", is_database};
+const struct output_kind output_database = {"tr2sql database", database_file_matches};
 
 /* Sets `*matches` to whether the target starts as files of the output's kind do. */
 static struct error *examine(const struct output *output, bool *matches)
@@ -138,38 +124,6 @@ struct error *output_open(const struct output_request *request, struct output **
     return deliver(output, start_empty(output, request), result);
 }
 
-/* Through SQLite, so that the copy is consistent and has what a -wal file holds. */
-static struct error *copy_database(const char *from_path, const char *to_path)
-{
-    sqlite3 *from = NULL, *to = NULL;
-    int status = sqlite3_open_v2(from_path, &from, SQLITE_OPEN_READONLY, NULL);
-    if (status == SQLITE_OK)
-        status = sqlite3_open_v2(to_path, &to, SQLITE_OPEN_READWRITE, "unix-none");
-    if (status == SQLITE_OK)
-        status = sqlite3_exec(to, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL);
-    if (status == SQLITE_OK) {
-        sqlite3_busy_timeout(from, BUSY_TIMEOUT_MS);
-        sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
-        status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to);
-        sqlite3_backup_finish(backup);
-    }
-    int cause = 0;
-    if ((status & PRIMARY_CODE_MASK) == SQLITE_IOERR && to)
-        sqlite3_file_control(to, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
-    sqlite3_close(from);
-    sqlite3_close(to);
-    return status == SQLITE_DONE ? NULL
-                                 : error_new("cannot copy it: %s", cause ? strerror(cause) : sqlite3_errstr(status));
-}
-
-/* A copy of a database in WAL mode is in WAL mode too, by two bytes of its header. A single file is wanted. */
-static struct error *leave_wal_mode(int fd)
-{
-    enum { FILE_VERSIONS_OFFSET = 18, ROLLBACK_JOURNAL = 1 };
-    static const uint8_t versions[] = {ROLLBACK_JOURNAL, ROLLBACK_JOURNAL};
-    return file_write_at(fd, versions, sizeof versions, FILE_VERSIONS_OFFSET);
-}
-
 static struct error *start_as_copy(struct output *output)
 {
     if (stat(output->target, &output->original) != 0)
@@ -182,8 +136,7 @@ static struct error *start_as_copy(struct output *output)
     TRY(temporary_create(&output->temporary, output->folder, str_basename(str_from(output->target))));
     if (fchmod(output->temporary.fd, (output->original.st_mode & ACCESSPERMS) | S_IWUSR) != 0)
         return error_from_errno("cannot give its mode to a copy");
-    TRY(copy_database(output->target, output->temporary.path));
-    return leave_wal_mode(output->temporary.fd);
+    return database_file_copy(output->target, output->temporary.path, output->temporary.fd);
 }
 
 struct error *output_open_amending(const char *path, struct output **result)
@@ -215,29 +168,6 @@ struct error *output_write(struct output *output, struct str bytes)
     return NULL;
 }
 
-/* Has SQLite fold its side files into the old database, which then stays whole if we die before the rename. */
-static void settle_database(const char *path)
-{
-    sqlite3 *db;
-    if (sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
-        sqlite3_exec(db, "PRAGMA schema_version; PRAGMA wal_checkpoint", NULL, NULL, NULL);
-    sqlite3_close(db);
-}
-
-static struct error *remove_side_files(const char *target)
-{
-    static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        AUTO_FREE char *path = xasprintf("%s%s", target, suffixes[i]);
-        if (access(path, F_OK) != 0)
-            continue;
-        settle_database(target);
-        if (unlink(path) != 0 && errno != ENOENT)
-            return error_from_errno("cannot remove the stale %s", path);
-    }
-    return NULL;
-}
-
 /* Makes the rename durable. The file is in place by now, and some file systems cannot do this, so it cannot fail. */
 static void sync_folder(const char *folder)
 {
@@ -257,7 +187,7 @@ static struct error *move_into_place(struct output *output)
         return error_new("it was replaced in the meantime, and is left as it is");
     TRY(check_replaceable(output)); /* Again, because an import can take minutes. */
     if (output->kind == &output_database)
-        TRY(remove_side_files(output->target));
+        TRY(database_file_remove_side_files(output->target));
     TRY(temporary_rename(&output->temporary, output->target));
     sync_folder(output->folder);
     return NULL;
