@@ -7,8 +7,6 @@
 #include "base/str.h"
 #include "base/workspace.h"
 
-#define SORTER_MAX_RECORD (512 * MIB)
-
 struct sorter_record {
     int64_t ts;
     uint16_t rank;
@@ -18,7 +16,7 @@ struct sorter_record {
 struct sorter *sorter_create(const struct workspace *workspace, size_t memory);
 void sorter_destroy(struct sorter *sorter);
 
-/* Adds a record and returns its `size` bytes for the caller to fill before the next call. */
+/* Adds a record and returns its `size` bytes, fewer than 4 GiB, for the caller to fill before the next call. */
 char *sorter_push(struct sorter *sorter, int64_t ts, uint16_t rank, size_t size);
 
 /*

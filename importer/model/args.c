@@ -76,7 +76,7 @@ arg_key args_constant_key(struct args *args, const char *key)
     return (arg_key)found;
 }
 
-struct str args_key_text(const struct args *args, arg_key key)
+static struct str key_text(const struct args *args, arg_key key)
 {
     return key == ARG_KEY_ROOT ? STR("") : interner_key(&args->keys, key - 1);
 }
@@ -84,7 +84,7 @@ struct str args_key_text(const struct args *args, arg_key key)
 static struct buffer *start_path(struct args *args, arg_key parent)
 {
     args->scratch.size = 0;
-    buffer_append(&args->scratch, args_key_text(args, parent));
+    buffer_append(&args->scratch, key_text(args, parent));
     return &args->scratch;
 }
 
@@ -156,7 +156,7 @@ static size_t index_size(struct str s)
 
 static row_id write_key(struct args *args, arg_key key)
 {
-    struct str text = args_key_text(args, key);
+    struct str text = key_text(args, key);
     struct buffer *flat = start_path(args, ARG_KEY_ROOT);
     for (struct str rest = text; rest.size;) {
         size_t skipped = index_size(rest);

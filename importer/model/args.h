@@ -56,9 +56,6 @@ arg_key args_child(struct args *args, arg_key parent, struct str name);
 arg_key args_child_named(struct args *args, arg_key parent, string_id name);
 arg_key args_element(struct args *args, arg_key parent, uint32_t index);
 
-/* The key's text, which lasts as long as the model. */
-struct str args_key_text(const struct args *args, arg_key key);
-
 /* The value for an ARG_STRING or ARG_JSON with this text. It may be kept and used again. STR_NULL counts as empty. */
 int64_t args_text(struct args *args, struct str text);
 

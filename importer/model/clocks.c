@@ -54,7 +54,8 @@ struct clocks {
     VEC(struct snapshot) snapshots;
 };
 
-const char *clock_name(clock_id clock)
+/* NULL for all but the clocks of POSIX. */
+static const char *clock_name(clock_id clock)
 {
     static const char *const names[] = {
         NULL, "REALTIME", "REALTIME_COARSE", "MONOTONIC", "MONOTONIC_COARSE", "MONOTONIC_RAW", "BOOTTIME",

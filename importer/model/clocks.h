@@ -36,9 +36,6 @@ static inline clock_id clock_private(uint32_t writer, uint32_t id)
     return map_pair(writer, id);
 }
 
-/* "BOOTTIME" and the like for ids 1 to 6, else NULL. */
-const char *clock_name(clock_id clock);
-
 struct clock_reading {
     clock_id clock;
     int64_t value;       /* In the clock's units. */

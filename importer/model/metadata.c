@@ -46,7 +46,7 @@ static void set(struct metadata *metadata, struct str name, int64_t number, stru
     struct single single = {interner_add(&metadata->names, name, NULL), metadata->model->trace_file, number, NULL, 0};
     if (text.data) {
         text = strings_limit(metadata->model->strings, text);
-        single.text = memcpy(xmalloc(text.size + 1), text.data, text.size);
+        single.text = str_dup(text);
         single.text_size = text.size;
     }
     int64_t position = map_get(&metadata->positions, key_of(metadata, single.name));

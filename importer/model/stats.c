@@ -82,12 +82,6 @@ const struct stat_total *stats_totals(const struct stats *stats, size_t *count)
     return stats->totals.items;
 }
 
-int64_t stats_total(const struct stats *stats, const char *name)
-{
-    int64_t stat = interner_find(&stats->names, str_from(name));
-    return stat == NONE ? 0 : stats->totals.items[stat].value;
-}
-
 void stats_finish(struct stats *stats)
 {
     VEC_FOR_EACH (entry, &stats->values) {

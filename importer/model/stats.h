@@ -50,6 +50,3 @@ struct stat_total {
 
 /* Every stat so far, in order of first use. Valid until the next call on the stats. */
 const struct stat_total *stats_totals(const struct stats *stats, size_t *count);
-
-/* One total, or 0. */
-int64_t stats_total(const struct stats *stats, const char *name);

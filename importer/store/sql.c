@@ -1,5 +1,7 @@
 #include "store/sql.h"
 
+#include "store/database.h"
+
 #include <stdarg.h>
 
 /* The file is private to this import, which holds a lock of its own on it. On NFS the two would clash. */
@@ -16,13 +18,6 @@ static struct error *failure(sqlite3 *db)
         return error_new("%s: %s", sqlite3_errmsg(db), strerror(cause));
     return error_new("%s", sqlite3_errmsg(db));
 }
-
-static void finalize(sqlite3_stmt **statement)
-{
-    sqlite3_finalize(*statement);
-}
-
-#define SCOPED_STATEMENT(name) sqlite3_stmt *name __attribute__((cleanup(finalize))) = NULL
 
 static struct error *prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement)
 {

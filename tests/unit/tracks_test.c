@@ -119,7 +119,10 @@ static void stats_and_metadata_are_kept_for_each_input(void **state)
         metadata_set_text(model->metadata, STR("one"), STR("later"));
     }
     stats_set_at(model->stats, &lost, 7, 5);
-    assert_int_equal(stats_total(model->stats, "lost"), 16);
+    size_t count;
+    const struct stat_total *totals = stats_totals(model->stats, &count);
+    assert_int_equal(count, 1);
+    assert_int_equal(totals->value, 16);
     assert_rows(scratch, "SELECT idx, severity, source, value, trace_id FROM stats WHERE name = 'lost'",
                 "7|data_loss|trace|11|0; 7|data_loss|trace|5|1");
     assert_rows(scratch, "SELECT int_value, str_value, trace_id FROM metadata", "NULL|later|0; NULL|later|1");
