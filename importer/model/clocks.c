@@ -4,6 +4,8 @@
 #include "base/interner.h"
 #include "store/store.h"
 
+#include <assert.h>
+
 /* A search for a path gives up after this many links, so that a clock with very many costs no more. */
 enum { SEARCH_LIMIT = 1024 };
 
@@ -103,6 +105,7 @@ static inline struct clock *find_clock(struct clocks *clocks, clock_id id)
         int64_t number = map_get(&clocks->clock_numbers, id);
         if (number == NONE)
             return NULL;
+        assert(clocks->clocks.items);
         clocks->last_found = (size_t)number;
     }
     return &clocks->clocks.items[clocks->last_found];
