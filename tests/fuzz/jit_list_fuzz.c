@@ -1,6 +1,9 @@
-/* The input is a process's memory from address 0, with a descriptor there. Its last byte chooses the layout. */
+/*
+ * The input is a process's /proc/PID/maps, and then its memory from address 0, with a descriptor there. Its last byte
+ * chooses the layout.
+ */
 #include "support/fuzz.h"
-#include "symbols/jit_watch/list.h"
+#include "symbols/jit_watch/process.h"
 
 struct memory {
     struct buffer bytes;
@@ -24,8 +27,24 @@ static void touch_object(void *hash, const struct jit_object *object)
     *(uint64_t *)hash ^= hash_bytes(object->bytes);
 }
 
+/* No process has the pid 0, so no library is opened and nothing is visited. The addresses are as in the seeds. */
+static void read_as_maps(struct str text)
+{
+    struct process process = {.pid = 0};
+    buffer_append(&process.maps, text);
+    process_visit_descriptors(&process, NULL, NULL);
+    for (uint64_t address = 0x1000; address < 0x6000; address += 0x800) {
+        SCOPED_BUFFER(place);
+        process_place_of_dex(&process, address, &place);
+        if (!place.size)
+            abort();
+    }
+    process_free(&process);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    read_as_maps(str_of(data, size));
     if (size < JIT_DESCRIPTOR_MAX_SIZE)
         return 0;
     uint8_t choice = data[size - 1];

@@ -1,10 +1,15 @@
-/* Any bytes as a parameter's value, and then as a name in each output format. JSON must give back what went in. */
+/*
+ * Any bytes as a parameter's value, as a name in each output format, and as a file of SQL. JSON must give back what
+ * went in.
+ */
 #include "analysis/json.h"
 #include "analysis/print.h"
-#include "analysis/settings.h"
+#include "analysis/script.h"
 #include "analysis/text_table.h"
 #include "base/utf8.h"
 #include "support/fuzz.h"
+
+enum { SCRIPT_MAX_STEPS = 10000, SCRIPT_MAX_VALUE_SIZE = 4096 };
 
 static void require(bool holds)
 {
@@ -41,11 +46,39 @@ static void print_every_way(struct database *database, struct str name)
     require(utf8_is_valid(str_of(text, size)));
 }
 
+/* These reach files, or settings of the whole process. */
+static int stay_in_memory(UNUSED void *context, int action, UNUSED const char *first, UNUSED const char *second,
+                          UNUSED const char *schema, UNUSED const char *view)
+{
+    return action == SQLITE_ATTACH || action == SQLITE_PRAGMA ? SQLITE_DENY : SQLITE_OK;
+}
+
+static int give_up(UNUSED void *context)
+{
+    return true;
+}
+
+static void run_as_script(struct database *database, const char *path)
+{
+    sqlite3_set_authorizer(database->connection, stay_in_memory, NULL);
+    sqlite3_progress_handler(database->connection, SCRIPT_MAX_STEPS, give_up, NULL);
+    sqlite3_limit(database->connection, SQLITE_LIMIT_LENGTH, SCRIPT_MAX_VALUE_SIZE);
+    SCOPED_BUFFER(sql);
+    SCOPED_STATEMENT(statement);
+    struct error *refusal = script_read(path, &sql);
+    if (!refusal)
+        refusal = script_start(database, buffer_cstr(&sql), SETTINGS("limit=1"), &statement);
+    if (!refusal)
+        database_next(database, statement);
+    error_free(refusal);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     SCOPED_DATABASE(database);
     require(!database_open_scratch(&database));
     check_json(database, str_of(data, size));
     print_every_way(database, str_of(data, size));
+    run_as_script(database, fuzz_file(data, size));
     return 0;
 }

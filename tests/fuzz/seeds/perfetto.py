@@ -63,3 +63,6 @@ def seeds():
     yield trace(SYSTEM)
     yield trace(START + PROFILES + SYMBOLS)
     yield field(1, field(50, zlib.compress(trace(TRACKS), 0)))
+    # A trace that is appended to a whole one, and to one that was cut inside a packet.
+    yield trace(START + TRACKS) + trace(START + PROFILES)
+    yield trace(START + instant(1, "a" * 40))[:-30] + trace(TRACKS)
