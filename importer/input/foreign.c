@@ -71,6 +71,7 @@ static const struct signature {
      .pattern = "^<(!doctype )?html"},
     {{"UTF-16 text", "if PowerShell's > wrote it, copy the trace again without redirection", FOREIGN_OTHER},
      MAGIC("\xff\xfe")},
+    {{"UTF-16 text", "if it is a perf map, save it as UTF-8", FOREIGN_OTHER}, MAGIC("\xfe\xff")},
 };
 
 bool foreign_is_text(struct str head)

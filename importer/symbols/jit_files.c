@@ -2,6 +2,7 @@
 
 #include "model/stats.h"
 #include "model/threads.h"
+#include "symbols/lines.h"
 #include "symbols/locator.h"
 #include "symbols/perf_map.h"
 
@@ -13,8 +14,6 @@
 
 static const struct stat_kind dumps_missing = {"jitdump_files_missing", STAT_NOTICE,
                                                "jitdump files that the recording names and that were not found", false};
-static const struct stat_kind files_unreadable = {"jit_files_unreadable", STAT_ERROR,
-                                                  "perf maps and jitdump files that could not be read", false};
 static const struct stat_kind files_unclaimed = {"jit_files_unclaimed", STAT_NOTICE,
                                                  "given perf maps and jitdump files whose pid has no samples", false};
 
@@ -111,6 +110,7 @@ struct error *jit_files_lend(struct jit_files *files, const char *name, struct s
         file->kind = JITDUMP;
         return NULL;
     }
+    TRY(error_wrap(lines_check_encoding(head), "%s", name));
     if (head.size && !perf_map_sniff(str_take(head, SNIFF_SIZE)))
         return error_new("%s: neither a jitdump file nor a perf map, whose lines are START SIZE NAME", name);
     file->pid = pid_in_name(str_from(name), STR("perf-"), STR(".map"));
@@ -172,8 +172,11 @@ static bool read_candidate(void *context, const char *path)
         return false;
     struct stream *stream = stream_create((struct stream_source){.read = read_descriptor, .state = &fd, .fd = -1});
     struct error *error = read_stream(request, stream);
-    if (error)
-        stats_count(request->files->model->stats, &files_unreadable);
+    if (error) {
+        AUTO_FREE char *text =
+            xasprintf("perf maps and jitdump files that could not be read, such as %s: %s", path, error->message);
+        stats_count(request->files->model->stats, &(struct stat_kind){"jit_files_unreadable", STAT_ERROR, text, false});
+    }
     error_free(error);
     stream_destroy(stream);
     close(fd);

@@ -14,7 +14,7 @@ enum { PAGE_BYTES = 4096 };
 static struct str owner_of(const struct kallsyms *kallsyms, const struct symbol *symbol)
 {
     size_t after = (size_t)(symbol->name.data - kallsyms->text.data) + symbol->name.size;
-    struct str line = str_until(str_drop(buffer_str(&kallsyms->text), after), '\n');
+    struct str line = lines_first(str_drop(buffer_str(&kallsyms->text), after));
     return lines_take_word(&line);
 }
 
@@ -48,8 +48,9 @@ static uint64_t parse(struct kallsyms *kallsyms, struct str anchor)
         rest = str_drop(rest, UTF8_BYTE_ORDER_MARK.size);
 
     uint64_t anchor_address = 0;
-    while (rest.data) {
-        struct str line = str_split(&rest, '\n');
+    while (rest.size) {
+        struct str line = lines_first(rest);
+        rest = str_drop(rest, line.size + 1);
         struct str digits = lines_take_word(&line), type = lines_take_word(&line), name = lines_take_word(&line);
         uint64_t address;
         /* To a reader without permission every address is 0. */

@@ -4,9 +4,11 @@
 #include "model/stacks.h"
 #include "symbols/debuginfod.h"
 #include "symbols/demangle.h"
+#include "symbols/lines.h"
 #include "symbols/state.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <unistd.h>
 
 static struct error *check_folder(const char *option, const char *path)
@@ -18,18 +20,27 @@ static struct error *check_folder(const char *option, const char *path)
     return NULL;
 }
 
+static struct error *check_text_file(const char *option, const char *path)
+{
+    int fd = open_regular_file(path);
+    if (fd < 0)
+        return error_from_errno("%s %s", option, path);
+    char head[LINES_HEAD_SIZE];
+    ssize_t size = TEMP_FAILURE_RETRY(read(fd, head, sizeof head));
+    struct error *error =
+        size < 0 ? error_from_errno("cannot read it") : lines_check_encoding(str_of(head, (size_t)size));
+    close(fd);
+    return error_wrap(error, "%s %s", option, path);
+}
+
 struct error *symbol_options_check(const struct symbol_options *options)
 {
     if (options->symfs)
         TRY(check_folder("--symfs", options->symfs));
     for (size_t i = 0; i < options->folder_count; i++)
         TRY(check_folder("--symbols", options->folders[i]));
-    if (options->kallsyms) {
-        int fd = open_regular_file(options->kallsyms);
-        if (fd < 0)
-            return error_from_errno("--kallsyms %s", options->kallsyms);
-        close(fd);
-    }
+    if (options->kallsyms)
+        TRY(check_text_file("--kallsyms", options->kallsyms));
     if (options->debuginfod) {
         struct debuginfod *debuginfod;
         TRY(error_wrap(debuginfod_open(&debuginfod), "--debuginfod"));

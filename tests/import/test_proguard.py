@@ -63,11 +63,16 @@ class Proguard(harness.TestCase):
     def test_the_map_may_be_saved_in_any_usual_way(self):
         bare = MAP[MAP.index("org.demo.Cart"):]
         for text in ("\ufeff" + bare, MAP.replace("\n", "\r\n"), MAP.replace("    ", "\t").strip(),
-                     gzip.compress(MAP.encode())):
+                     MAP.replace("\n", "\r"), MAP.replace("\n", "\n\n"), gzip.compress(MAP.encode())):
             self.assertEqual(self.name("a.a.b", text=text), "org.demo.Cart.clear")
 
     def test_lines_that_do_not_parse_are_counted(self):
         self.assertEqual(self.apply(("a.a.b", 0), text=MAP + "nonsense\n").stat("proguard_lines_skipped"), 1)
+
+    def test_a_map_in_utf_16_is_refused(self):
+        run = self.tr2sql("--proguard-map", self.write(MAP.encode("utf-16"), "wide.txt"),
+                          self.write(profile(("a.a.b", 0))), "out.db", status=1)
+        self.assertIn("wide.txt: it is UTF-16", run.stderr)
 
     def test_another_kind_of_text_is_refused(self):
         run = self.tr2sql("--proguard-map", self.write("just words\n", "notes.txt"), self.write(profile(("a.a.b", 0))),

@@ -53,9 +53,19 @@ class JitFiles(harness.TestCase):
 
     def test_a_perf_map_may_be_saved_in_any_usual_way(self):
         text = "70000000 10 one\n70000010 10 two\n"
-        for content in "\ufeff" + text, text.replace("\n", "\r\n"), text.strip(), gzip.compress(text.encode()):
+        for content in ("\ufeff" + text, text.replace("\n", "\r\n"), text.replace("\n", "\r"), text.strip(),
+                        "\n" + text.replace("\n", "\n \n"), gzip.compress(text.encode())):
             db = self.load("--jit", self.write(content, f"perf-{PID}.map"), recording((100, 0), (101, 0x10)))
             self.assertEqual(self.names(db), ["one", "two"])
+
+    def test_a_perf_map_in_utf_16_is_named_as_such(self):
+        trace = self.write(recording((100, 0)))
+        for encoding in "utf-16-le", "utf-16-be":
+            for mark in "", "\ufeff":
+                path = self.write(f"{mark}70000000 10 one\n".encode(encoding), f"root/tmp/perf-{PID}.map")
+                self.assertIn("UTF-16", self.tr2sql("--jit", path, trace, "out.db", status=1).stderr)
+                self.assertIn(f"perf-{PID}.map: it is UTF-16", self.load(trace).stderr)
+            self.assertIn("UTF-16", self.tr2sql(path, "out.db", status=1).stderr)
 
     def test_a_given_map_replaces_the_one_that_would_be_found(self):
         self.write("70000000 10 found\n", f"root/tmp/perf-{PID}.map")

@@ -36,9 +36,15 @@ class KernelNames(binaries.TestCase):
         self.assertEqual(db.column("SELECT DISTINCT is_kernel FROM function WHERE file IS NOT NULL"), [1])
 
     def test_kallsyms_as_an_editor_saves_it(self):
-        saved = "\ufeff" + KALLSYMS.replace("\n", "\r\n\r\n") + "\r\nnot a symbol\r\n"
-        self.assertEqual(self.names(self.load("--kallsyms", self.write(saved), self.trace(0, 0x100))),
-                         ["_text", "first", "play"])
+        for line_end in "\r\n\r\n", "\r":
+            saved = f"\ufeff{KALLSYMS}\nnot a symbol\n".replace("\n", line_end)
+            self.assertEqual(self.names(self.load("--kallsyms", self.write(saved), self.trace(0, 0x100))),
+                             ["_text", "first", "play"])
+
+    def test_kallsyms_in_utf_16_is_refused(self):
+        wide = self.write(KALLSYMS.encode("utf-16"), "wide")
+        run = self.tr2sql("--kallsyms", wide, self.trace(0), "out.db", status=1)
+        self.assertIn("wide: it is UTF-16", run.stderr)
 
     def test_kallsyms_of_another_boot_names_the_kernel_but_no_module(self):
         db = self.load("--kallsyms", self.write(KALLSYMS), self.trace(0x100, slide=0x200000))
