@@ -102,6 +102,8 @@ static struct error *step_zstd(struct decompressor *decompressor, struct str *in
         out_of_memory();
     case ZSTD_error_frameParameter_windowTooLarge:
         return error_new("zstd data with a window above the limit of 128 MiB, which 'zstd -d --long=31' unpacks");
+    case ZSTD_error_dictionary_wrong:
+        return error_new("zstd data that needs a dictionary, which 'zstd -d -D DICTIONARY' unpacks");
     default:
         return error_new("damaged zstd data (%s)", ZSTD_getErrorName(status));
     }
@@ -129,6 +131,9 @@ static struct error *step_xz(struct decompressor *decompressor, struct str *inpu
         out_of_memory();
     case LZMA_MEMLIMIT_ERROR:
         return error_new("xz data that needs more than the limit of 128 MiB, which 'xz -d' unpacks");
+    case LZMA_OPTIONS_ERROR:
+        return error_new("xz data with a filter that liblzma %s lacks, which a later 'xz -d' unpacks",
+                         lzma_version_string());
     default:
         return error_new("damaged xz data");
     }

@@ -1,10 +1,23 @@
 #include "input/bundle.h"
 
+#include "base/cursor.h"
+#include "base/map.h"
+
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
 
-enum { TAR_MAGIC_OFFSET = 257 };
+#define ZIP_END_MAGIC STR("PK\5\6")
+
+enum {
+    TAR_MAGIC_OFFSET = 257,
+
+    /* A zip ends with a record that counts its entries, and a comment. */
+    ZIP_END_COUNT_OFFSET = 10,
+    ZIP_END_COMMENT_SIZE_OFFSET = 20,
+    ZIP_END_SIZE = 22,
+    ZIP_END_MAX_SIZE = ZIP_END_SIZE + UINT16_MAX,
+};
 
 struct bundle {
     struct archive *archive;
@@ -13,6 +26,8 @@ struct bundle {
     struct error *failure; /* Of the stream, which libarchive's callback cannot return. */
     bool saw_end;          /* libarchive asked for bytes past the last. */
     bool is_broken;        /* Nothing more can be read. */
+    size_t entry_count;
+    struct buffer tail; /* The last bytes that were taken: enough to hold the end of a zip. */
 };
 
 struct member {
@@ -25,8 +40,19 @@ struct member {
 bool bundle_sniff(struct str head)
 {
     struct str tar_magic = str_drop(head, TAR_MAGIC_OFFSET);
-    return str_starts_with(head, STR("PK\3\4")) || str_starts_with(head, STR("PK\5\6")) ||
+    return str_starts_with(head, STR("PK\3\4")) || str_starts_with(head, ZIP_END_MAGIC) ||
            str_starts_with(tar_magic, STR("ustar\00000")) || str_starts_with(tar_magic, STR("ustar  \0"));
+}
+
+static void take(struct bundle *bundle, struct str bytes)
+{
+    stream_advance(bundle->stream, bytes.size);
+    struct buffer *tail = &bundle->tail;
+    if (tail->size > 2 * (size_t)ZIP_END_MAX_SIZE) {
+        memcpy(tail->data, tail->data + tail->size - ZIP_END_MAX_SIZE, ZIP_END_MAX_SIZE);
+        tail->size = ZIP_END_MAX_SIZE;
+    }
+    buffer_append(tail, bytes);
 }
 
 static la_ssize_t supply(struct archive *archive, void *state, const void **data)
@@ -36,9 +62,9 @@ static la_ssize_t supply(struct archive *archive, void *state, const void **data
     bundle->failure = error_first(bundle->failure, stream_peek(bundle->stream, 1, &bytes));
     if (bundle->failure) {
         archive_set_error(archive, EIO, "%s", bundle->failure->message);
-        return ARCHIVE_FATAL;
+        return -1;
     }
-    stream_advance(bundle->stream, bytes.size);
+    take(bundle, bytes);
     bundle->saw_end = !bytes.size;
     *data = bytes.data;
     return (la_ssize_t)bytes.size;
@@ -102,12 +128,42 @@ static struct error *visit_entry(struct bundle *bundle, struct archive_entry *en
     return error_wrap(visit(state, name, stream_create(source)), "%s", name);
 }
 
+/* How many entries a zip says that it has, modulo 2^16; or NONE if its end is lost or leaves that to Zip64. */
+static int64_t zip_listed_count(struct str tail)
+{
+    for (size_t size = ZIP_END_SIZE; size <= MIN(tail.size, ZIP_END_MAX_SIZE); size++) {
+        struct str end = str_drop(tail, tail.size - size);
+        struct cursor cursor = cursor_over(end, false);
+        cursor_seek(&cursor, ZIP_END_COMMENT_SIZE_OFFSET);
+        if (!str_starts_with(end, ZIP_END_MAGIC) || cursor_u16(&cursor) != size - ZIP_END_SIZE)
+            continue;
+        cursor_seek(&cursor, ZIP_END_COUNT_OFFSET);
+        uint16_t count = cursor_u16(&cursor);
+        return count == UINT16_MAX ? NONE : count;
+    }
+    return NONE;
+}
+
 static struct error *finish(struct bundle *bundle)
 {
+    struct origin *origin = bundle->origin;
+    bool is_tar = (archive_format(bundle->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
     /* A tar ends with blocks of zeroes. libarchive does without them, and so overlooks a cut between two members. */
-    if ((archive_format(bundle->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR && bundle->saw_end)
-        bundle->origin->is_cut = true;
-    return stream_skip(bundle->stream, UINT64_MAX); /* A checksum around the archive comes last. */
+    origin->is_cut |= is_tar && bundle->saw_end;
+
+    /* A checksum around the archive comes last. */
+    struct str rest;
+    do {
+        TRY(stream_peek(bundle->stream, 1, &rest));
+        take(bundle, rest);
+    } while (rest.size);
+
+    /* Reading a zip as a stream, libarchive passes over a damaged header, and gives entries that were deleted. */
+    int64_t listed = is_tar ? NONE : zip_listed_count(buffer_str(&bundle->tail));
+    if (listed != NONE && listed != (uint16_t)bundle->entry_count)
+        origin->damage = error_first(origin->damage, error_new("damaged archive (it lists %d entries and holds %zu)",
+                                                               (int)listed, bundle->entry_count));
+    return NULL;
 }
 
 static struct error *visit_all(struct bundle *bundle, bundle_visitor *visit, void *state)
@@ -115,13 +171,13 @@ static struct error *visit_all(struct bundle *bundle, bundle_visitor *visit, voi
     int status = archive_read_open(bundle->archive, bundle, NULL, supply, NULL);
     if (status != ARCHIVE_OK)
         return note_status(bundle, status);
-    for (size_t count = 0; !bundle->is_broken;) {
+    while (!bundle->is_broken) {
         struct archive_entry *entry;
         status = archive_read_next_header(bundle->archive, &entry);
         if (status == ARCHIVE_EOF)
             return finish(bundle);
         /* After a damaged header of a tar, libarchive tries each block in turn. Those are no entries. */
-        if (status != ARCHIVE_RETRY && count++ == BUNDLE_MAX_ENTRIES)
+        if (status != ARCHIVE_RETRY && bundle->entry_count++ == BUNDLE_MAX_ENTRIES)
             return error_new("the archive has more than %d entries, which is the limit", BUNDLE_MAX_ENTRIES);
         TRY(status == ARCHIVE_OK || status == ARCHIVE_WARN ? visit_entry(bundle, entry, visit, state)
                                                            : note_status(bundle, status));
@@ -137,6 +193,7 @@ struct error *bundle_read(struct stream *stream, struct origin *origin, bundle_v
         out_of_memory();
     struct error *error = visit_all(&bundle, visit, state);
     archive_read_free(bundle.archive);
+    buffer_free(&bundle.tail);
     error_free(bundle.failure);
     return error;
 }

@@ -21,6 +21,15 @@ TRACE = slices(*NAMES)
 SLICES = "SELECT name FROM slice ORDER BY ts"
 FOR_TESTING = 900  # A field of TracePacket that means nothing.
 XZ_BLOCK_HEADER, XZ_DICTIONARY, XZ_ONE_GIB = slice(12, 20), 16, 36  # Where the size is, and a code for it.
+XZ_FILTER, XZ_NO_SUCH_FILTER = 14, 0x7f
+
+
+def xz_with(offset, value):
+    """Has one byte of the block's header changed."""
+    packed = bytearray(lzma.compress(TRACE))
+    packed[offset] = value
+    packed[XZ_BLOCK_HEADER.stop:XZ_BLOCK_HEADER.stop + 4] = struct.pack("<I", zlib.crc32(packed[XZ_BLOCK_HEADER]))
+    return packed
 
 
 class Wrappings(TestCase):
@@ -116,6 +125,14 @@ class Damage(TestCase):
         db = self.load(whole.replace(b"large", b"LARGE"))
         self.assertEqual((db.column(SLICES), db.stat("container_damaged")), (["a", "b"], 1))
 
+    def test_a_zip_that_holds_other_entries_than_it_lists_is_told(self):
+        whole = zipped({"first": slices("a"), "long": TRACE * 3, "last": slices("b", start=2000)}, zipfile.ZIP_STORED)
+        first = whole[:whole.index(b"PK\3\4", 1)]
+        commented = whole[:-2] + struct.pack("<H", 60000) + b"c" * 60000
+        self.assertEqual(self.load(commented).stat("container_damaged"), 0)
+        for content, held in (first + b"??" + commented[len(first) + 2:], 2), (first + whole, 4):
+            self.assertIn(f"lists 3 entries and holds {held}", self.load(content).stderr)
+
     def test_a_wrong_checksum_is_told(self):
         plain = zipped({"t": TRACE}, zipfile.ZIP_STORED)
         for name, content in {"gzip": gzip.compress(TRACE)[:-8] + bytes(8),
@@ -179,10 +196,12 @@ class Refusals(TestCase):
 
     def test_the_memory_of_a_decompressor_is_limited(self):
         self.assert_refused(self.write(zstd(TRACE, "--long=31")), "limit of 128 MiB.*zstd -d --long=31")
-        packed = bytearray(lzma.compress(TRACE))
-        packed[XZ_DICTIONARY] = XZ_ONE_GIB
-        packed[XZ_BLOCK_HEADER.stop:XZ_BLOCK_HEADER.stop + 4] = struct.pack("<I", zlib.crc32(packed[XZ_BLOCK_HEADER]))
-        self.assert_refused(self.write(packed), "limit of 128 MiB.*xz -d")
+        self.assert_refused(self.write(xz_with(XZ_DICTIONARY, XZ_ONE_GIB)), "limit of 128 MiB.*xz -d")
+
+    def test_what_a_decompressor_lacks_is_not_called_damage(self):
+        self.assert_refused(self.write(xz_with(XZ_FILTER, XZ_NO_SUCH_FILTER)), "a filter that liblzma .* lacks")
+        # One raw block of one byte, in a frame that names dictionary 7.
+        self.assert_refused(self.write(bytes.fromhex("28b52ffd 21 07 01 090000 00")), "needs a dictionary")
 
     def test_expansion_is_limited(self):
         padding = packet(field(FOR_TESTING, bytes(1 << 14)))

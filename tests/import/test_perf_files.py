@@ -2,6 +2,7 @@
 import gzip
 
 import perf_data as pd
+from archives import tar, zipped
 from harness import TESTDATA
 from perf_checks import EVENTS, SAMPLES, PerfTest
 from perf_data import TEXT, Event, Recording
@@ -60,6 +61,10 @@ class Containers(PerfTest):
         self.check_whole(self.load(main.parent))
         self.check_whole(self.load(main))
         self.assertEqual(self.load("-", input=r.file()).stat("perf_thread_files_missing"), 1)
+        for pack in tar, zipped:
+            db = self.load(pack({f"run/{path.name}": path.read_bytes() for path in main.parent.iterdir()}))
+            self.assertIn("import the directory itself, unpacked", db.stderr)
+            self.assertEqual((db.stat("perf_thread_files_missing"), db.stat("archive_trace_skipped")), (1, 2))
 
     def test_a_killed_recorder_leaves_every_whole_sample(self):
         r = small_run()
