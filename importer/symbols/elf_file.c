@@ -103,8 +103,11 @@ struct elf_file *elf_file_open(const char *path)
     file->path = arena_copy(&file->arena, str_from(path));
     elf_version(EV_CURRENT);
     file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    /* A trace can name more files than a process may have open. */
-    elf_cntl(file->elf, ELF_C_FDDONE);
+    /* A trace can name more files than a process may have open. This reads one only if it could not be mapped. */
+    if (elf_kind(file->elf) != ELF_K_ELF || elf_cntl(file->elf, ELF_C_FDREAD) != 0) {
+        elf_end(file->elf);
+        file->elf = NULL;
+    }
     close(fd);
     return describe(file);
 }
