@@ -59,6 +59,12 @@ class Tracepoints(PerfTest):
         self.assertEqual(self.load(r.file()).rows("SELECT key, int_value FROM sample JOIN args USING (arg_set_id)"),
                          [("list[0]", 5), ("list[1]", 6)])
 
+    def test_a_field_whose_elements_have_no_known_size_is_kept_as_bytes(self):
+        r = Recording(tracepoint("test:bytes", 9, ("u8 product[2 * 4]", 8, 0), ("__data_loc cpumask_t cpus", 4, 0)))
+        r.sample(100, 10, [TEXT], raw=r.pack("8x8sI", bytes(range(8)), 8 << 16 | 20) + b"\1\0\0\0\0\0\0\x80")
+        self.assertEqual(dict(self.load(r.file()).rows("SELECT key, string_value FROM args")),
+                         {"product": "0001020304050607", "cpus": "0100000000000080"})
+
     def test_a_malformed_field_costs_only_itself(self):
         r = Recording(tracepoint("test:odd", 9, ("int (\"", 4, 1), ("int good", 4, 1)))
         r.sample(100, 10, [TEXT], raw=r.pack("8xii", 1, 2))

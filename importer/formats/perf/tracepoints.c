@@ -78,12 +78,19 @@ static bool is_size_of_number(size_t size)
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-/* libtraceevent knows no size for the longs of a dynamic array. */
+/*
+ * 0 if it is not known. libtraceevent takes the last number between the brackets for an array's length, even of
+ * [2 * 4], and where it has no length it knows only the types u8 to s64.
+ */
 static uint32_t element_size_of(const struct perf_tracepoints *tracepoints, const struct tep_format_field *field)
 {
-    if (field->elementsize || !(field->flags & TEP_FIELD_IS_LONG))
-        return field->elementsize;
-    return strstr(field->type, "long long") ? sizeof(uint64_t) : tracepoints->long_size;
+    const char *brackets = strchr(field->type, '[');
+    if (!brackets)
+        return 0;
+    bool is_computed = strpbrk(brackets, "+-*");
+    if (field->flags & TEP_FIELD_IS_LONG && (is_computed || !field->arraylen))
+        return strstr(field->type, "long long") ? sizeof(uint64_t) : tracepoints->long_size;
+    return is_computed ? 0 : field->elementsize;
 }
 
 static struct tracepoint_field convert_field(struct perf_reader *reader, const struct tep_format_field *from)
@@ -98,7 +105,8 @@ static struct tracepoint_field convert_field(struct perf_reader *reader, const s
     field.key = args_key(reader->model->args, field.name);
     if (from->flags & TEP_FIELD_IS_DYNAMIC)
         field.place = from->flags & TEP_FIELD_IS_RELATIVE ? PLACE_RELATIVE : PLACE_DYNAMIC;
-    bool is_array = from->flags & TEP_FIELD_IS_ARRAY;
+    /* A dynamic field's size is that of its locator, also where it has no brackets, as a cpumask_t. */
+    bool is_array = from->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
     /* libtraceevent takes arrays of u8 for text too, but they are addresses and the like. */
     if (is_array && from->flags & TEP_FIELD_IS_STRING && strstr(from->type, "char") && !strstr(from->type, "unsigned"))
         field.kind = FIELD_TEXT;
