@@ -3,6 +3,7 @@ import re
 import shlex
 import subprocess
 import sys
+import urllib.parse
 
 import harness
 from project_tools import canned_queries, schema_comments, schema_reference
@@ -27,10 +28,37 @@ def query_arguments(command):
     return after if after and not after[0].startswith(".") and not after[0].endswith(".sql") else []
 
 
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def relative_links(page):
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    targets = re.findall(r"(?:\]\(|^\[[^]\n]+\]: +|\b(?:href|src)=\")([^)\s\"]+)", text, re.MULTILINE)
+    return [link for link in map(urllib.parse.urlsplit, targets) if not link.scheme and not link.netloc]
+
+
+def anchors(page):
+    """As GitHub makes them: a heading in lower case without its punctuation, and numbered if it comes again."""
+    headings = [re.sub(r"\]\([^)]*\)|[^\w -]", "", heading.strip().lower()).replace(" ", "-")
+                for heading in re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)]
+    return {f"{name}-{repeat}" if repeat else name for name in headings for repeat in range(headings.count(name))}
+
+
 class ManualTest(harness.TestCase):
     def test_the_schema_reference_is_current(self):
         self.assertTrue((harness.ROOT / "docs/schema.md").read_text() == schema_reference.reference() + "\n",
                         "run tools/freeze-format")
+
+    def test_relative_links_lead_to_a_file_and_a_heading(self):
+        links = [(page, link) for page in PAGES for link in relative_links(page)]
+        self.assertGreater(len(links), 20)
+        for page, link in links:
+            target = page.parent / urllib.parse.unquote(link.path) if link.path else page
+            with self.subTest(page=page.name, link=link.geturl()):
+                self.assertTrue(target.exists())
+                if link.fragment:
+                    self.assertIn(urllib.parse.unquote(link.fragment), anchors(target))
 
     def test_every_public_table_and_column_is_described(self):
         public = [relation for relation in schema_comments.read_relations() if relation.is_public()]
