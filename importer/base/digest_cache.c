@@ -1,6 +1,6 @@
 #include "base/digest_cache.h"
 
-enum { WAYS = 4, FIRST_BUCKET_COUNT = 256, NUMBER_BITS = 40, CACHE_LINE = 64 };
+enum { WAYS = 4, FIRST_BUCKET_COUNT = 256, NUMBER_BITS = 40 };
 
 #define NUMBER_MASK (((uint64_t)1 << NUMBER_BITS) - 1)
 
@@ -17,8 +17,7 @@ struct digest_bucket {
 
 static struct digest_bucket *new_buckets(size_t count)
 {
-    size_t size = count * sizeof(struct digest_bucket);
-    return memset(xaligned_alloc(CACHE_LINE, size), 0, size);
+    return xcalloc_aligned(count * sizeof(struct digest_bucket));
 }
 
 void digest_cache_init(struct digest_cache *cache, size_t memory)

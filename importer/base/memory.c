@@ -51,9 +51,9 @@ void *xreallocarray(void *old, size_t count, size_t size)
     return with_huge_pages(checked(reallocarray(old, count ? count : 1, size ? size : 1)), count * size);
 }
 
-void *xaligned_alloc(size_t alignment, size_t size)
+void *xcalloc_aligned(size_t size)
 {
-    return with_huge_pages(checked(aligned_alloc(alignment, size)), size);
+    return memset(with_huge_pages(checked(aligned_alloc(CACHE_LINE, size)), size), 0, size);
 }
 
 char *xstrdup(const char *text)

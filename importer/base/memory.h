@@ -14,6 +14,7 @@
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
+#define CACHE_LINE 64
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -36,7 +37,7 @@ _Noreturn void out_of_memory(void);
 void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
-void *xaligned_alloc(size_t alignment, size_t size) __attribute__((malloc, returns_nonnull));
+void *xcalloc_aligned(size_t size) __attribute__((malloc, returns_nonnull)); /* In whole cache lines. */
 char *xstrdup(const char *text) __attribute__((malloc, returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((malloc, returns_nonnull));
 

@@ -1,6 +1,6 @@
 /*
  * Records gather in a batch. A full one goes to the worker, which sorts it and writes it as a run, while a second batch
- * fills. At the end the last batch is merged with the runs.
+ * fills. At the end the worker merges the last batch with the runs, one block ahead of the caller.
  */
 #include "base/sorter.h"
 
@@ -11,9 +11,9 @@
 
 #include <stdatomic.h>
 
-enum { OFFSET_BITS = 47, PREFETCH_AHEAD = 12 };
+enum { OFFSET_BITS = 47, PREFETCH_AHEAD = 12, PREFETCH_BYTES = 1024, BLOCK_SHARE = 64 };
 
-/* What precedes a record's bytes, in a batch and in a run. */
+/* What precedes a record's bytes, in a batch, a run or a block. */
 struct __attribute__((packed)) header {
     int64_t ts;
     uint32_t size;
@@ -42,23 +42,24 @@ struct sorter {
     size_t batch_memory; /* A quarter, which sorts faster; but half while releases may avoid a spill. */
     struct batch filling;
     uint64_t count;
-    bool has_spilled;
-
-    /* The worker's, while it has a task. */
+    size_t offered;         /* Until it has spilled: how many of the batch's first entries. */
+    size_t worth_releasing; /* Fewer records than this are not sorted again. */
+    struct buffer merged;
+    size_t merged_taken;
+    bool has_spilled, is_finished;
     struct worker *worker;
-    struct batch spilling;
-    struct spill spill;
     atomic_bool has_failed;
 
-    size_t offered;         /* By sorter_release: how many of the batch's first entries. */
-    size_t worth_releasing; /* Fewer records than this are not sorted again. */
-    bool is_finished, first_is_taken;
+    /* The worker's, while it has a task. */
+    _Alignas(CACHE_LINE) struct batch spilling;
+    struct spill spill;
     VEC(struct head) heads; /* A heap of each run's next record. */
+    struct buffer merging;
 };
 
 struct sorter *sorter_create(const struct workspace *workspace, size_t memory)
 {
-    struct sorter *sorter = NEW(struct sorter);
+    struct sorter *sorter = xcalloc_aligned(sizeof *sorter);
     sorter->memory = memory;
     sorter->batch_memory = memory / 4;
     sorter->worker = worker_create(workspace, 1);
@@ -87,16 +88,29 @@ void sorter_destroy(struct sorter *sorter)
     batch_free(&sorter->spilling);
     spill_free(&sorter->spill);
     VEC_FREE(&sorter->heads);
+    buffer_free(&sorter->merged);
+    buffer_free(&sorter->merging);
     free(sorter);
+}
+
+/* Returns the place for its bytes. */
+static inline char *add_record(struct buffer *records, int64_t ts, uint16_t rank, size_t size)
+{
+    struct header header = {ts, (uint32_t)size, rank};
+    return mempcpy(buffer_extend(records, sizeof header + size), &header, sizeof header);
+}
+
+static inline void read_record(const char *at, struct sorter_record *record)
+{
+    struct header header;
+    memcpy(&header, at, sizeof header);
+    *record = (struct sorter_record){header.ts, header.rank, {at + sizeof header, header.size}};
 }
 
 static inline char *batch_add(struct batch *batch, int64_t ts, uint16_t rank, size_t size)
 {
-    struct header header = {ts, (uint32_t)size, rank};
     VEC_PUSH(&batch->entries, (struct entry){ts, (int64_t)rank << OFFSET_BITS | (int64_t)batch->bytes.size});
-    char *at = buffer_extend(&batch->bytes, sizeof header + size);
-    memcpy(at, &header, sizeof header);
-    return at + sizeof header;
+    return add_record(&batch->bytes, ts, rank, size);
 }
 
 static void batch_sort(struct batch *batch)
@@ -123,10 +137,7 @@ static inline bool batch_take(struct batch *batch, struct sorter_record *record)
         return false;
     if (batch->taken + PREFETCH_AHEAD < batch->entries.count)
         __builtin_prefetch(batch_header_at(batch, batch->taken + PREFETCH_AHEAD));
-    struct header header;
-    const char *at = batch_header_at(batch, batch->taken++);
-    memcpy(&header, at, sizeof header);
-    *record = (struct sorter_record){header.ts, header.rank, {at + sizeof header, header.size}};
+    read_record(batch_header_at(batch, batch->taken++), record);
     return true;
 }
 
@@ -196,7 +207,7 @@ static inline bool head_before(UNUSED const struct sorter *sorter, const struct 
 static inline bool advance(struct sorter *sorter, struct head *head)
 {
     if (head->run == sorter->spill.runs.count)
-        return batch_take(&sorter->filling, &head->record);
+        return batch_take(&sorter->spilling, &head->record);
     struct spill_run *run = &sorter->spill.runs.items[head->run];
     struct header header;
     const char *at = spill_take(&sorter->spill, run, sizeof header);
@@ -210,47 +221,67 @@ static inline bool advance(struct sorter *sorter, struct head *head)
     return at != NULL;
 }
 
+static void merge_block(void *argument)
+{
+    struct sorter *sorter = argument;
+    struct buffer *block = &sorter->merging;
+    size_t most = MIN(sorter->memory / BLOCK_SHARE, MIB);
+    for (block->size = 0; sorter->heads.count && block->size <= most;) {
+        struct head *first = sorter->heads.items;
+        const struct sorter_record *record = &first->record;
+        memcpy(add_record(block, record->ts, record->rank, record->bytes.size), record->bytes.data, record->bytes.size);
+        if (!advance(sorter, first))
+            *first = sorter->heads.items[--sorter->heads.count];
+        HEAP_SIFT_DOWN(&sorter->heads, 0, head_before, sorter)
+    }
+}
+
 void sorter_finish(struct sorter *sorter)
 {
     if (sorter->is_finished)
         return;
+    sorter->is_finished = true;
     if (!sorter->offered)
         batch_sort(&sorter->filling);
+    sorter->offered = sorter->filling.entries.count;
     worker_wait(sorter->worker);
     batch_free(&sorter->spilling);
+    if (!sorter->has_spilled)
+        return;
+    SWAP(sorter->filling, sorter->spilling);
     spill_start_reading(&sorter->spill, sorter->batch_memory);
     for (struct head head = {.run = 0}; head.run <= sorter->spill.runs.count; head.run++)
         if (advance(sorter, &head))
             HEAP_PUSH(&sorter->heads, head, head_before, sorter);
-    sorter->is_finished = true;
+    worker_give(sorter->worker, merge_block, sorter);
 }
 
-static bool merge_next(struct sorter *sorter, struct sorter_record *record)
+static bool take_merged(struct sorter *sorter, struct sorter_record *record)
 {
-    if (sorter->first_is_taken) {
-        if (!advance(sorter, sorter->heads.items))
-            sorter->heads.items[0] = sorter->heads.items[--sorter->heads.count];
-        HEAP_SIFT_DOWN(&sorter->heads, 0, head_before, sorter)
+    if (UNLIKELY(sorter->merged_taken == sorter->merged.size)) {
+        worker_wait(sorter->worker);
+        if (!sorter->merging.size)
+            return false;
+        SWAP(sorter->merged, sorter->merging);
+        sorter->merged_taken = 0;
+        worker_give(sorter->worker, merge_block, sorter);
     }
-    sorter->first_is_taken = sorter->heads.count > 0;
-    if (!sorter->first_is_taken) {
-        batch_free(&sorter->filling);
-        return false;
-    }
-    /* One by one, because a wide load of what was just stored in pieces stalls. */
-    const struct sorter_record *first = &sorter->heads.items->record;
-    record->ts = first->ts;
-    record->bytes.data = first->bytes.data;
-    record->rank = first->rank;
-    record->bytes.size = first->bytes.size;
+    const char *at = sorter->merged.data + sorter->merged_taken;
+    __builtin_prefetch(at + PREFETCH_BYTES);
+    read_record(at, record);
+    sorter->merged_taken += sizeof(struct header) + record->bytes.size;
     return true;
 }
 
 bool sorter_next(struct sorter *sorter, struct sorter_record *record)
 {
-    bool found = sorter->is_finished ? merge_next(sorter, record)
+    bool found = sorter->has_spilled ? sorter->is_finished && take_merged(sorter, record)
                                      : sorter->filling.taken < sorter->offered && batch_take(&sorter->filling, record);
     sorter->count -= found;
+    if (UNLIKELY(!found) && sorter->is_finished) {
+        batch_free(sorter->has_spilled ? &sorter->spilling : &sorter->filling);
+        sorter->offered = 0;
+    }
     return found;
 }
 

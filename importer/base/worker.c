@@ -1,6 +1,8 @@
 #include "base/worker.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <unistd.h>
 
 /* Tasks do not recurse deeply, and the default would count against a limit on address space. */
 #define STACK_SIZE (1 * MIB)
@@ -12,6 +14,7 @@ struct task {
 
 struct worker {
     bool may_start, is_started;
+    sem_t *spare_jobs;
     pthread_t thread;
     pthread_mutex_t lock; /* Guards what follows. */
     pthread_cond_t changed;
@@ -24,10 +27,20 @@ struct worker *worker_create(const struct workspace *workspace, size_t depth)
 {
     struct worker *worker = xcalloc(1, sizeof *worker + depth * sizeof *worker->tasks);
     worker->may_start = workspace->jobs > 1;
+    worker->spare_jobs = workspace->spare_jobs;
     worker->depth = depth;
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->changed, NULL);
     return worker;
+}
+
+static void run_in_turn(sem_t *spare_jobs, struct task task)
+{
+    if (spare_jobs)
+        TEMP_FAILURE_RETRY(sem_wait(spare_jobs));
+    task.run(task.argument);
+    if (spare_jobs)
+        sem_post(spare_jobs);
 }
 
 static void *work(void *argument)
@@ -41,7 +54,7 @@ static void *work(void *argument)
         }
         struct task task = worker->tasks[worker->done % worker->depth];
         pthread_mutex_unlock(&worker->lock);
-        task.run(task.argument);
+        run_in_turn(worker->spare_jobs, task);
         pthread_mutex_lock(&worker->lock);
         worker->done++;
         pthread_cond_signal(&worker->changed);

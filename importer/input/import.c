@@ -8,6 +8,7 @@
 #include "symbols/proguard.h"
 #include "symbols/symbols.h"
 
+#include <limits.h>
 #include <pthread.h>
 
 enum { REPORT_INTERVAL_NS = 100000000 };
@@ -19,6 +20,8 @@ struct import {
     enum import_stage stage;
     int64_t stage_start, last_report;
 
+    struct workspace workspace;
+    sem_t spare_jobs;
     struct sources sources;
     struct store *store;
     struct model *model;
@@ -98,7 +101,7 @@ static struct error *open_sources(struct import *import)
 {
     const struct import_request *request = import->request;
     import->sources = (struct sources){
-        .workspace = &request->workspace,
+        .workspace = &import->workspace,
         .format = request->format,
         .read_ahead = request->workspace.jobs > request->path_count,
         .listener = {request->report ? on_read : NULL, import},
@@ -122,9 +125,9 @@ static struct error *check_window(const struct import *import)
 static struct error *open_model(struct import *import)
 {
     const struct import_request *request = import->request;
-    TRY(error_wrap(store_open(request->database, &database_schema, STORE_BULK, &request->workspace, &import->store),
+    TRY(error_wrap(store_open(request->database, &database_schema, STORE_BULK, &import->workspace, &import->store),
                    "%s", request->database_name));
-    import->model = model_create(import->store, &request->workspace, request->window);
+    import->model = model_create(import->store, &import->workspace, request->window);
     import->symbols = symbols_create(import->model, &request->symbol_options);
     import->jit_files = jit_files_create(import->model, symbols_locator(import->symbols));
     return NULL;
@@ -163,7 +166,7 @@ static void prepare_readers(struct import *import)
             .path = source->path,
             .size = source->size,
             .is_directory = source->is_directory,
-            .memory = import->request->workspace.memory / 2 / import->count,
+            .memory = import->workspace.memory / 2 / import->count,
             .clocks = clocks_create(),
         };
         import->readers[i] = (struct merge_input){
@@ -356,11 +359,15 @@ struct error *import_run(const struct import_request *request, struct outcome *o
 {
     struct import import = {.request = request, .outcome = outcome, .thread = pthread_self()};
     import.stage_start = import.last_report = monotonic_now();
+    import.workspace = request->workspace;
+    import.workspace.spare_jobs = &import.spare_jobs;
+    sem_init(&import.spare_jobs, 0, MIN(request->workspace.jobs - 1, SEM_VALUE_MAX));
     struct error *error = run_stages(&import);
     /* A reader that stops because the store has failed would put the blame on its input. */
     if (error && import.store && import.stage < STAGE_INDEXES)
         error = error_first(error_wrap(store_check(import.store), "%s", request->database_name), error);
     release(&import);
+    sem_destroy(&import.spare_jobs);
     end_stage(&import);
     return error;
 }

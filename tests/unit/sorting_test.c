@@ -60,7 +60,7 @@ static void records_come_by_time_rank_and_arrival(UNUSED void **state)
     for (uint64_t seed = 0; seed < 4 * COUNT_OF(counts) * COUNT_OF(key_bits); seed++) {
         size_t count = counts[seed / 4 % COUNT_OF(counts)];
         AUTO_FREE struct item *items = random_items(seed, count, key_bits[seed / 4 / COUNT_OF(counts)]);
-        struct workspace workspace = {test_folder(), 0, 1 + (seed & 1)};
+        struct workspace workspace = {test_folder(), 0, 1 + (seed & 1), NULL};
         struct sorter *sorter = sorter_create(&workspace, seed & 2 ? 64 * KIB : 64 * MIB);
         for (size_t i = 0; i < count; i++)
             push(sorter, &items[i]);
@@ -81,7 +81,7 @@ static void released_records_need_no_file(UNUSED void **state)
         items[i].first += (int64_t)i;
     qsort(memcpy(sorted, items, COUNT * sizeof *items), COUNT, sizeof *items, in_order);
 
-    struct workspace workspace = {"/nonexistent", 0, 1};
+    struct workspace workspace = {"/nonexistent", 0, 1, NULL};
     struct sorter *sorter = sorter_create(&workspace, 2 * MIB);
     size_t taken = 0;
     for (size_t i = 0; i < COUNT; i++) {
@@ -100,7 +100,7 @@ static void released_records_need_no_file(UNUSED void **state)
 
 static void a_spill_that_fails_is_reported(UNUSED void **state)
 {
-    struct workspace workspace = {"/nonexistent", 0, 2};
+    struct workspace workspace = {"/nonexistent", 0, 2, NULL};
     struct sorter *sorter = sorter_create(&workspace, KIB);
     for (int64_t i = 0; i < 50; i++)
         push(sorter, &(struct item){i, 0, i});
@@ -117,7 +117,7 @@ static void tuples_are_sorted_stably(UNUSED void **state)
     for (uint64_t seed = 0; seed < 2 * COUNT_OF(counts) * COUNT_OF(key_bits); seed++) {
         size_t count = counts[seed / 2 % COUNT_OF(counts)];
         AUTO_FREE struct item *items = random_items(seed, count, key_bits[seed / 2 / COUNT_OF(counts)]);
-        struct workspace workspace = {test_folder(), seed & 1 ? 256 * KIB : 256 * MIB, 1};
+        struct workspace workspace = {test_folder(), seed & 1 ? 256 * KIB : 256 * MIB, 1, NULL};
         struct tuples *tuples = tuples_create(&workspace, 3, 2);
         for (size_t i = 0; i < count; i++)
             tuples_add(tuples, (const int64_t[]){items[i].first, items[i].second, items[i].arrival});

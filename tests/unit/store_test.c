@@ -66,7 +66,7 @@ static int make_image(UNUSED void **state)
 }
 
 /* So little memory that indexes and late updates spill. */
-static const struct workspace workspace = {".", 4 * MIB, 2};
+static const struct workspace workspace = {".", 4 * MIB, 2, NULL};
 
 struct recipe {
     uint64_t seed;
