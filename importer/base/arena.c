@@ -4,7 +4,7 @@
 
 /* Blocks double from the smaller size to the larger, so that a small arena stays small. */
 #define SMALLEST_BLOCK (1 * KIB)
-#define LARGEST_BLOCK (256 * KIB)
+#define LARGEST_BLOCK (8 * MIB)
 
 struct arena_block {
     struct arena_block *older;

@@ -4,6 +4,8 @@
  */
 #include "base/ranges.h"
 
+#include "base/arena.h"
+
 #include <assert.h>
 
 enum side { LEFT, RIGHT };
@@ -14,6 +16,28 @@ struct ranges_node {
     uint32_t references;
     int32_t height;
 };
+
+/* The nodes of a set and of its copies. They lie close together, and the last of the sets frees them at once. */
+struct ranges_pool {
+    struct arena arena;
+    struct ranges_node *unused; /* Linked by their left children. */
+    size_t sets;
+};
+
+static struct ranges_node *node_new(struct ranges_pool *pool)
+{
+    struct ranges_node *node = pool->unused;
+    if (!node)
+        return arena_alloc(&pool->arena, sizeof *node);
+    pool->unused = node->child[LEFT];
+    return node;
+}
+
+static void node_free(struct ranges_pool *pool, struct ranges_node *node)
+{
+    node->child[LEFT] = pool->unused;
+    pool->unused = node;
+}
 
 static int32_t height_of(const struct ranges_node *node)
 {
@@ -27,22 +51,22 @@ static struct ranges_node *retain(struct ranges_node *node)
     return node;
 }
 
-static void release(struct ranges_node *node)
+static void release(struct ranges_pool *pool, struct ranges_node *node)
 {
     if (!node || --node->references)
         return;
-    release(node->child[LEFT]);
-    release(node->child[RIGHT]);
-    free(node);
+    release(pool, node->child[LEFT]);
+    release(pool, node->child[RIGHT]);
+    node_free(pool, node);
 }
 
-static struct ranges_node *unshare(struct ranges_node *node)
+static struct ranges_node *unshare(struct ranges_pool *pool, struct ranges_node *node)
 {
     assert(node);
     if (node->references == 1)
         return node;
     node->references--;
-    struct ranges_node *copy = xmalloc(sizeof *copy);
+    struct ranges_node *copy = node_new(pool);
     *copy = (struct ranges_node){{retain(node->child[LEFT]), retain(node->child[RIGHT])}, node->range, 1, node->height};
     return copy;
 }
@@ -54,17 +78,17 @@ static struct ranges_node *measure(struct ranges_node *node)
 }
 
 /* Lifts the child on `side` above an unshared node. */
-static struct ranges_node *rotate(struct ranges_node *node, enum side side)
+static struct ranges_node *rotate(struct ranges_pool *pool, struct ranges_node *node, enum side side)
 {
-    struct ranges_node *top = unshare(node->child[side]);
+    struct ranges_node *top = unshare(pool, node->child[side]);
     node->child[side] = top->child[!side];
     top->child[!side] = measure(node);
     return measure(top);
 }
 
 /* Gives an unshared node a new child, whose height differs by at most one from `old_height`. */
-static struct ranges_node *attach(struct ranges_node *node, enum side side, struct ranges_node *child,
-                                  int32_t old_height)
+static struct ranges_node *attach(struct ranges_pool *pool, struct ranges_node *node, enum side side,
+                                  struct ranges_node *child, int32_t old_height)
 {
     node->child[side] = child;
     if (height_of(child) == old_height)
@@ -76,37 +100,37 @@ static struct ranges_node *attach(struct ranges_node *node, enum side side, stru
     struct ranges_node *below = node->child[heavy];
     assert(below);
     if (height_of(below->child[!heavy]) > height_of(below->child[heavy]))
-        node->child[heavy] = rotate(unshare(below), !heavy);
-    return rotate(node, heavy);
+        node->child[heavy] = rotate(pool, unshare(pool, below), !heavy);
+    return rotate(pool, node, heavy);
 }
 
 /* Adds a range that overlaps nothing, or overwrites the one with the same start. */
-static struct ranges_node *put(struct ranges_node *node, const struct range *range)
+static struct ranges_node *put(struct ranges_pool *pool, struct ranges_node *node, const struct range *range)
 {
     if (!node) {
-        node = xmalloc(sizeof *node);
+        node = node_new(pool);
         *node = (struct ranges_node){.range = *range, .references = 1, .height = 1};
         return node;
     }
-    node = unshare(node);
+    node = unshare(pool, node);
     if (range->start == node->range.start) {
         node->range = *range;
         return node;
     }
     enum side side = range->start > node->range.start;
     int32_t old_height = height_of(node->child[side]);
-    return attach(node, side, put(node->child[side], range), old_height);
+    return attach(pool, node, side, put(pool, node->child[side], range), old_height);
 }
 
 /* Takes out the range that starts at `start`, which must be there. */
-static struct ranges_node *drop(struct ranges_node *node, uint64_t start)
+static struct ranges_node *drop(struct ranges_pool *pool, struct ranges_node *node, uint64_t start)
 {
-    node = unshare(node);
+    node = unshare(pool, node);
     enum side side = start >= node->range.start;
     if (start == node->range.start) {
         if (!node->child[LEFT] || !node->child[RIGHT]) {
             struct ranges_node *only = node->child[node->child[LEFT] ? LEFT : RIGHT];
-            free(node);
+            node_free(pool, node);
             return only;
         }
         const struct ranges_node *next = node->child[RIGHT];
@@ -116,7 +140,7 @@ static struct ranges_node *drop(struct ranges_node *node, uint64_t start)
         start = next->range.start;
     }
     int32_t old_height = height_of(node->child[side]);
-    return attach(node, side, drop(node->child[side], start), old_height);
+    return attach(pool, node, side, drop(pool, node->child[side], start), old_height);
 }
 
 /* The range that holds `address`, or else the first one after it. */
@@ -147,9 +171,10 @@ void ranges_remove(struct ranges *ranges, struct range range, range_visitor *rep
             replaced(context, &old);
         struct range before = {old.start, range.start, old.offset, range.since, old.value};
         struct range after = {range.end, old.end, old.offset + (range.end - old.start), range.since, old.value};
-        ranges->root = before.start < before.end ? put(ranges->root, &before) : drop(ranges->root, old.start);
+        ranges->root = before.start < before.end ? put(ranges->pool, ranges->root, &before)
+                                                 : drop(ranges->pool, ranges->root, old.start);
         if (after.start < after.end)
-            ranges->root = put(ranges->root, &after);
+            ranges->root = put(ranges->pool, ranges->root, &after);
         range.start = old.end;
     }
 }
@@ -157,8 +182,13 @@ void ranges_remove(struct ranges *ranges, struct range range, range_visitor *rep
 void ranges_add(struct ranges *ranges, struct range range, range_visitor *replaced, void *context)
 {
     ranges_remove(ranges, range, replaced, context);
-    if (range.start < range.end)
-        ranges->root = put(ranges->root, &range);
+    if (range.start >= range.end)
+        return;
+    if (!ranges->pool) {
+        ranges->pool = NEW(struct ranges_pool);
+        ranges->pool->sets = 1;
+    }
+    ranges->root = put(ranges->pool, ranges->root, &range);
 }
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
@@ -182,11 +212,19 @@ void ranges_visit(const struct ranges *ranges, range_visitor *visit, void *conte
 
 struct ranges ranges_copy(const struct ranges *ranges)
 {
-    return (struct ranges){retain(ranges->root)};
+    if (ranges->pool)
+        ranges->pool->sets++;
+    return (struct ranges){retain(ranges->root), ranges->pool};
 }
 
 void ranges_free(struct ranges *ranges)
 {
-    release(ranges->root);
-    ranges->root = NULL;
+    struct ranges_pool *pool = ranges->pool;
+    if (pool && --pool->sets) {
+        release(pool, ranges->root);
+    } else if (pool) {
+        arena_free(&pool->arena);
+        free(pool);
+    }
+    *ranges = (struct ranges){0};
 }

@@ -15,6 +15,7 @@ struct range {
 
 struct ranges {
     struct ranges_node *root;
+    struct ranges_pool *pool;
 };
 
 /* It must not change the set that calls it. */
