@@ -9,7 +9,7 @@
 -- :pid      Only this process id.
 -- :thread   Only threads whose name matches this GLOB pattern.
 -- :tid      Only this thread id.
--- :by       A row for each function of a thread, or for each thread. [function]
+-- :by       A row for each waiting function or thread. [function]
 -- :limit    How many rows; -1 for all. [20]
 --
 -- If empty: Record stacks at context switches: `perf record -g -e sched:sched_switch --switch-events`, `simpleperf

@@ -2,8 +2,6 @@
 
 #include "analysis/spelling.h"
 
-#include <ctype.h>
-
 /* The queries cast these, so that a word would quietly become 0. */
 static const char *const numeric_parameters[] = {"bucket_ms", "cpu", "limit", "min_pct", "pid", "tid", "unfinished"};
 
@@ -19,13 +17,12 @@ struct error *canned_find(const char *name, const struct canned_query **query)
                      spelling.nearest);
 }
 
-/* The help of `by` names its choices, and the queries take any other word for the default. */
+/* The help of `by` ends with its choices, as "A or B."; the queries take any other word for the default. */
 static bool is_choice(const char *word, const char *help)
 {
-    for (const char *at = help; (at = strstr(at, word)); at++)
-        if (at > help && !isalpha((unsigned char)at[-1]) && !isalpha((unsigned char)at[strlen(word)]))
-            return true;
-    return false;
+    AUTO_FREE char *as_first = xasprintf(" %s or ", word);
+    AUTO_FREE char *as_last = xasprintf(" or %s.", word);
+    return !strchr(word, ' ') && (strstr(help, as_first) || strstr(help, as_last));
 }
 
 static struct error *check_value(const struct canned_parameter *parameter, const char *setting)

@@ -11,14 +11,13 @@
 
 static struct error *read_text(FILE *file, struct buffer *sql)
 {
-    for (int c; (c = getc_unlocked(file)) != EOF;) {
+    for (int c, before = EOF; (c = getc_unlocked(file)) != EOF; before = c) {
         if (c == '\0')
             return error_new("this is not SQL in UTF-8: it holds a NUL byte, as UTF-16 does");
         if (sql->size == MAX_SCRIPT_SIZE)
             return error_new("a file of SQL may have at most %zu MiB", MAX_SCRIPT_SIZE / MIB);
-        if (c == '\n' && str_ends_with(buffer_str(sql), STR("\r")))
-            sql->size--;
-        buffer_append_char(sql, (char)c);
+        if (c != '\n' || before != '\r')
+            buffer_append_char(sql, (char)(c == '\r' ? '\n' : c));
         if (str_equal(buffer_str(sql), UTF8_BYTE_ORDER_MARK))
             sql->size = 0;
     }

@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+/* These hold patterns of names, and a name may look like a number. */
+static const char *const text_parameters[] = {"event", "function", "heap",    "name",
+                                              "other", "package",  "process", "thread"};
+
 struct str setting_name(const char *setting)
 {
     return str_until(str_from(setting + (setting[0] == ':')), '=');
@@ -84,6 +88,14 @@ static struct error *bind_offset(struct database *database, sqlite3_stmt *statem
     return NULL;
 }
 
+static bool is_always_text(const char *setting)
+{
+    for (size_t i = 0; i < COUNT_OF(text_parameters); i++)
+        if (setting_is(setting, text_parameters[i]))
+            return true;
+    return false;
+}
+
 static struct error *bind_setting(struct database *database, sqlite3_stmt *statement, int index, const char *setting)
 {
     int64_t integer;
@@ -92,7 +104,7 @@ static struct error *bind_setting(struct database *database, sqlite3_stmt *state
         return bind_offset(database, statement, index, integer);
     const char *value = setting_value(setting);
     double real;
-    if (!read_number(value, &real))
+    if (is_always_text(setting) || !read_number(value, &real))
         sqlite3_bind_text(statement, index, value, -1, SQLITE_TRANSIENT);
     else if (str_to_int(str_from(value), &integer))
         sqlite3_bind_int64(statement, index, integer);

@@ -3,9 +3,16 @@
 #include "base/checked.h"
 #include "base/monotonic.h"
 #include "model/clocks.h"
+#include "model/stats.h"
 
 /* With a tick to call, one turn of a reader should take about this long. */
 #define TURN_NS 20000000
+
+static const struct stat_kind stat_unrelated_snapshots = {
+    .name = "clock_snapshots_unrelated",
+    .severity = STAT_INFO,
+    .description = "clock snapshots left out because none of their clocks is related to the trace's",
+};
 
 static struct error *run_until(struct merge_input *input, int64_t until, int64_t *next_ts)
 {
@@ -41,8 +48,13 @@ static int64_t to_timeline(void *input, int64_t ts)
 static void write_snapshots(struct merge_input *inputs, size_t count)
 {
     int64_t next_id = 0;
-    for (struct merge_input *each = inputs; each < inputs + count; each++)
-        clocks_write(each->input->clocks, each->input->model->store, to_timeline, each->input, &next_id);
+    for (struct merge_input *each = inputs; each < inputs + count; each++) {
+        struct model *model = each->input->model;
+        model->trace_file = each->trace_file;
+        size_t left_out = clocks_write(each->input->clocks, model->store, to_timeline, each->input, &next_id);
+        if (left_out)
+            stats_add(model->stats, &stat_unrelated_snapshots, (int64_t)left_out);
+    }
 }
 
 struct error *merge_run(struct merge_input *inputs, size_t count, void (*tick)(void *state), void *state)

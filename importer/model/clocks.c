@@ -331,9 +331,10 @@ static bool place_snapshot(struct clocks *clocks, const struct clock_reading *re
     return false;
 }
 
-void clocks_write(struct clocks *clocks, struct store *store, clock_mapping *map, void *context,
-                  int64_t *next_snapshot_id)
+size_t clocks_write(struct clocks *clocks, struct store *store, clock_mapping *map, void *context,
+                    int64_t *next_snapshot_id)
 {
+    size_t left_out = clocks->snapshots.count;
     for (size_t index = 0; index < clocks->snapshots.count; index++) {
         struct clock_reading readings[CLOCKS_MAX_READINGS];
         size_t count = clocks_snapshot(clocks, index, readings);
@@ -346,5 +347,7 @@ void clocks_write(struct clocks *clocks, struct store *store, clock_mapping *map
                    .clock_name = str_from(clock_name(readings[i].clock)), .clock_value = readings[i].value,
                    .snapshot_id = *next_snapshot_id);
         ++*next_snapshot_id;
+        left_out--;
     }
+    return left_out;
 }

@@ -9,6 +9,8 @@ static const struct stat_kind stat_step_alone = {"flow_step_without_start", STAT
                                                  "steps of flows whose start is not in the trace", true};
 static const struct stat_kind stat_end_alone = {"flow_end_without_start", STAT_INFO,
                                                 "ends of flows whose start is not in the trace", true};
+static const struct stat_kind stat_no_slice = {"flow_end_without_slice", STAT_INFO,
+                                               "ends of flows after which their track has no slice", true};
 
 /* The columns of a tuple. A turn is a running number, times ACTION_LIMIT, plus the action. */
 enum { USE_ID, USE_TURN, USE_SERIAL, USE_TS, USE_ARG_SET, USE_WIDTH };
@@ -116,6 +118,9 @@ static struct slice_ref follow(struct flows *flows, struct slice_ref known, cons
 
 struct error *flows_finish(struct flows *flows)
 {
+    VEC_FOR_EACH (list, &flows->waiting)
+        if (list->flows.count)
+            stats_add(flows->model->stats, &stat_no_slice, (int64_t)list->flows.count);
     int64_t id = 0;
     struct slice_ref known = NO_SLICE;
     for (const int64_t *use; (use = tuples_next(flows->uses)); id = use[USE_ID])

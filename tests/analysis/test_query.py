@@ -43,6 +43,10 @@ class QueryTest(harness.TestCase):
             (got,) = self.ask("SELECT :v AS v", f"v={text}")[0].values()
             self.assertEqual((got, type(got)), (value, type(value)))
 
+    def test_a_pattern_of_names_is_always_text(self):
+        self.assertEqual(self.ask("SELECT :name AS n, :thread AS t", "name=1.10", "thread=7"),
+                         [{"n": "1.10", "t": "7"}])
+
     def test_a_time_with_a_unit_counts_from_the_start_of_the_trace(self):
         self.assertEqual(self.ask("SELECT :from AS a, :to AS b", "from=1.5ms", "to=77"),
                          [{"a": START + 3 * MS // 2, "b": 77}])
@@ -63,6 +67,7 @@ class QueryTest(harness.TestCase):
         self.assertIn("limit takes a number", self.refusal("slice_stats", "limit=all", status=2))
         self.assertIn("such as 1.5s", self.refusal("slice_stats", "from=soon", status=2))
         self.assertIn("self or total", self.refusal("top_functions", "by=totl", status=2))
+        self.assertIn("thread or process", self.refusal("top_threads", "by=row", status=2))
         self.assertIn("PARAMETER=VALUE", self.refusal("slice_stats", "draw", status=2))
 
     def test_an_empty_answer_says_what_would_give_rows(self):
@@ -95,7 +100,7 @@ class QueryTest(harness.TestCase):
     def test_a_file_of_sql_may_be_saved_in_any_usual_way(self):
         clean = b"-- Two lines.\nSELECT 'a\nb' AS text\nFROM trace_bounds;\n"
         for variant in (clean, clean.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + clean, clean.rstrip(b";\n"),
-                        b"\n\n" + clean + b"\n\n"):
+                        b"\n\n" + clean + b"\n\n", clean.replace(b"\n", b"\r")):
             self.assertEqual(self.ask(self.write(variant, "dossier é/my query")), [{"text": "a\nb"}])
         self.assertIn("UTF-16", self.refusal(self.write(clean.decode().encode("utf-16"), "wide.sql"), status=1))
 

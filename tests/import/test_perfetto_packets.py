@@ -194,6 +194,7 @@ class ClocksTest(harness.TestCase):
                                     self.on(200, 5)), [])
         self.assertEqual([self.db.stat("clock_sync_failure_" + cause)
                           for cause in ("no_path", "unknown_source_clock", "undeferrable_packet_loss")], [1, 1, 2])
+        self.assertEqual(self.db.stat("clock_snapshots_unrelated"), 1)
 
 
 class OrderTest(harness.TestCase):

@@ -119,9 +119,10 @@ static void flows_run_from_the_slice_that_began_first(void **state)
     flows_end_at_next_slice(model->flows, flow, at(model, 0, 3, NULL).track);
     flows_add(model->flows, flow, begin(model, 3, 4, "late"), FLOW_CLOSE);
     flows_add(model->flows, flow, begin(model, 4, 3, "next"), FLOW_STEP);
+    flows_end_at_next_slice(model->flows, flow, at(model, 5, 3, NULL).track);
     assert_rows(*state, "SELECT slice_out, slice_in, trace_id FROM flow ORDER BY 2", "0|1|9; 0|2|9; 0|3|9");
     assert_rows(*state, "SELECT name, value FROM stats WHERE name GLOB 'flow*' ORDER BY 1",
-                "flow_duplicate_id|1; flow_end_without_start|1; flow_step_without_start|1");
+                "flow_duplicate_id|1; flow_end_without_slice|1; flow_end_without_start|1; flow_step_without_start|1");
 }
 
 static void a_value_lasts_until_the_next_whoever_names_its_track(void **state)
