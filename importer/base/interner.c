@@ -17,7 +17,7 @@ static void grow(struct interner *interner)
     if (interner->capacity > UINT32_MAX / 2)
         out_of_memory();
     size_t capacity = interner->capacity ? interner->capacity * 2 : FIRST_CAPACITY;
-    struct interner_slot *slots = xcalloc(capacity, sizeof *slots);
+    struct interner_slot *slots = xcalloc_aligned(capacity * sizeof *slots);
     for (size_t i = 0; i < interner->capacity; i++) {
         if (!interner->slots[i].number_after)
             continue;

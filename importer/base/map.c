@@ -16,7 +16,7 @@ static void grow(struct map *map)
 {
     struct map old = *map;
     map->capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
-    map->slots = xcalloc(map->capacity, sizeof *map->slots);
+    map->slots = xcalloc_aligned(map->capacity * sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].biased)
             *slot_for(map, old.slots[i].key) = old.slots[i];

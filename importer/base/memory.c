@@ -53,7 +53,9 @@ void *xreallocarray(void *old, size_t count, size_t size)
 
 void *xcalloc_aligned(size_t size)
 {
-    return memset(with_huge_pages(checked(aligned_alloc(CACHE_LINE, size)), size), 0, size);
+    size_t alignment = size > HUGE_PAGE_SIZE / 2 ? HUGE_PAGE_SIZE : CACHE_LINE;
+    size_t rounded = (size + alignment - 1) / alignment * alignment;
+    return memset(with_huge_pages(checked(aligned_alloc(alignment, rounded)), rounded), 0, size);
 }
 
 char *xstrdup(const char *text)

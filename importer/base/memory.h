@@ -37,7 +37,8 @@ _Noreturn void out_of_memory(void);
 void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
-void *xcalloc_aligned(size_t size) __attribute__((malloc, returns_nonnull)); /* In whole cache lines. */
+/* In whole cache lines, or whole huge pages if it is large. */
+void *xcalloc_aligned(size_t size) __attribute__((malloc, returns_nonnull));
 char *xstrdup(const char *text) __attribute__((malloc, returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((malloc, returns_nonnull));
 

@@ -188,7 +188,7 @@ static void grow_callsite_slots(struct stacks *stacks)
 {
     free(stacks->callsite_slots);
     stacks->callsite_capacity *= 2;
-    stacks->callsite_slots = xcalloc(stacks->callsite_capacity, sizeof *stacks->callsite_slots);
+    stacks->callsite_slots = xcalloc_aligned(stacks->callsite_capacity * sizeof *stacks->callsite_slots);
     uint32_t id_after = 0;
     VEC_FOR_EACH (callsite, &stacks->callsites)
         *slot_for(stacks, callsite) = (struct callsite_slot){callsite->parent_after, callsite->frame, ++id_after};

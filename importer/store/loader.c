@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { BLOCK_KEYS = 8192 };
+
 /* What the query planner wants to know of keys that come in order. */
 struct key_census {
     int64_t count;
@@ -113,14 +115,51 @@ struct error *loader_append(struct loader *loader, size_t number, const char *ro
     return check_pages(loader);
 }
 
-static struct error *write_index(struct loader *loader, const struct table *table, const struct table_index *index,
-                                 struct index_load *load)
+/* Sorted keys on their way into an index. */
+struct key_block {
+    struct buffer *scratch;
+    const struct table *table;
+    const struct table_index *index;
+    struct btree *tree;
+    int64_t *keys;
+    size_t count;
+};
+
+static void write_keys(void *argument)
+{
+    const struct key_block block = *(struct key_block *)argument;
+    for (size_t i = 0, width = block.index->column_count + 1; i < block.count; i++)
+        btree_add(block.tree, 0, record_of_key(block.scratch, block.table, block.index, block.keys + i * width));
+}
+
+static size_t take_keys(struct index_load *load, size_t column_count, int64_t *into)
+{
+    size_t count = 0;
+    for (const int64_t *key; count < BLOCK_KEYS && (key = tuples_next(load->keys)); count++) {
+        census_add(&load->census, key, column_count);
+        for (size_t i = 0; i <= column_count; i++)
+            *into++ = key[i];
+    }
+    return count;
+}
+
+/* The worker writes each block of keys while the next is merged here. */
+static struct error *write_index(struct loader *loader, struct worker *worker, const struct table *table,
+                                 const struct table_index *index, struct index_load *load)
 {
     struct btree *tree = btree_create(&loader->pages, BTREE_INDEX, index->root);
-    for (const int64_t *key; (key = tuples_next(load->keys));) {
-        btree_add(tree, 0, record_of_key(&loader->scratch, table, index, key));
-        census_add(&load->census, key, index->column_count);
+    size_t size = BLOCK_KEYS * (index->column_count + 1) * sizeof(int64_t);
+    struct key_block block = {&loader->scratch, table, index, tree, xmalloc(size), BLOCK_KEYS};
+    AUTO_FREE int64_t *next = xmalloc(size);
+    while (block.count == BLOCK_KEYS) {
+        size_t count = take_keys(load, index->column_count, next);
+        worker_wait(worker);
+        SWAP(block.keys, next);
+        block.count = count;
+        worker_give(worker, write_keys, &block);
     }
+    worker_wait(worker);
+    free(block.keys);
     btree_finish(tree);
     btree_destroy(tree);
     struct error *error = tuples_check(load->keys);
@@ -150,14 +189,15 @@ static void write_census(struct loader *loader, const char *table, const char *i
               record_of_row(&loader->scratch, &sqlite_stat1, (const char *)row));
 }
 
-static struct error *finish_table(struct loader *loader, const struct table *table, struct table_load *load)
+static struct error *finish_table(struct loader *loader, struct worker *worker, const struct table *table,
+                                  struct table_load *load)
 {
     btree_finish(load->tree);
     write_census(loader, table->name, table->name, &load->census, table->key_count);
     bool is_counted = table->key_count;
     for (size_t i = 0; i < table->index_count; i++) {
         const struct table_index *index = &table->indexes[i];
-        TRY(write_index(loader, table, index, &load->indexes[i]));
+        TRY(write_index(loader, worker, table, index, &load->indexes[i]));
         write_census(loader, table->name, index->name, &load->indexes[i].census, index->column_count);
         is_counted |= !index->is_partial;
     }
@@ -166,11 +206,11 @@ static struct error *finish_table(struct loader *loader, const struct table *tab
     return NULL;
 }
 
-struct error *loader_finish(struct loader *loader)
+struct error *loader_finish(struct loader *loader, struct worker *worker)
 {
     for (size_t t = 0; t < loader->schema->table_count; t++)
         if (loader->tables[t].tree)
-            TRY(finish_table(loader, &loader->schema->tables[t], &loader->tables[t]));
+            TRY(finish_table(loader, worker, &loader->schema->tables[t], &loader->tables[t]));
     btree_finish(loader->statistics);
     pages_finish(&loader->pages);
     return check_pages(loader);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/workspace.h"
+#include "base/worker.h"
 #include "store/table.h"
 
 /* The file holds the schema's image, and stays the caller's. */
@@ -14,5 +14,6 @@ void loader_destroy(struct loader *loader);
 /* A table's rows come in the order of their ids. */
 MUST_CHECK struct error *loader_append(struct loader *loader, size_t table, const char *rows, size_t count);
 
-/* Builds the indexes, and fills sqlite_stat1 as ANALYZE would. SQLite may then open the file. */
-MUST_CHECK struct error *loader_finish(struct loader *loader);
+/* Builds the indexes with the help of an idle worker, and fills sqlite_stat1 as ANALYZE would. SQLite may then open the
+ * file. */
+MUST_CHECK struct error *loader_finish(struct loader *loader, struct worker *worker);

@@ -302,7 +302,7 @@ struct error *store_finish(struct store *store)
     worker_wait(store->worker);
     TRY(store_check(store));
     if (store->loader) {
-        TRY(loader_finish(store->loader));
+        TRY(loader_finish(store->loader, store->worker));
         if (!store->has_late_updates)
             return NULL;
         TRY(sql_open(store->path, &store->db));

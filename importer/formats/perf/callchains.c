@@ -142,7 +142,7 @@ static row_id intern_chain(struct walk *walk)
     const struct perf_sample *sample = walk->sample;
     const struct perf_context *context = walk->context;
     if (UNLIKELY(!callchains->cache))
-        callchains->cache = xcalloc(CACHE_SIZE, sizeof *callchains->cache);
+        callchains->cache = xcalloc_aligned(CACHE_SIZE * sizeof *callchains->cache);
 
     struct digest chain = hash_digest(sample->chain);
     const uint64_t parts[] = {
@@ -160,6 +160,7 @@ static row_id intern_chain(struct walk *walk)
     uint32_t middle = (uint32_t)(key.low >> 32);
     if (cached->key_high == key.high && cached->key_middle == middle && cached->callsite_after)
         return cached->callsite_after - 1;
+    perf_frames_prefetch(walk->reader, context, sample->chain);
     walk_chain(walk, SIZE_MAX);
     row_id callsite = intern(walk);
     if (callsite != NONE)

@@ -95,18 +95,34 @@ static row_id find_frame(struct perf_reader *reader, const struct perf_context *
     return frame != NONE ? frame : frame_in(reader, &region, mode, address, is_return_address);
 }
 
+static uint64_t tag_of(const struct perf_context *context, unsigned mode, bool is_return_address)
+{
+    uint64_t version = mode == PERF_RECORD_MISC_KERNEL ? context->kernel_version : context->user_version;
+    return (version << 1 | is_return_address) * (PERF_RECORD_MISC_CPUMODE_MASK + 1) + mode;
+}
+
+static struct cached_frame *slot_of(struct perf_frames *frames, uint64_t address, uint64_t tag)
+{
+    if (UNLIKELY(!frames->cache))
+        frames->cache = xcalloc_aligned(CACHE_SIZE * sizeof *frames->cache);
+    return &frames->cache[hash_int(address + (tag << 40)) % CACHE_SIZE];
+}
+
+void perf_frames_prefetch(struct perf_reader *reader, const struct perf_context *context, struct str chain)
+{
+    uint64_t tag = tag_of(context, PERF_RECORD_MISC_USER, reader->dialect == DIALECT_PERF);
+    for (struct cursor addresses = perf_cursor(reader, chain); cursor_left(&addresses);)
+        __builtin_prefetch(slot_of(&reader->frames, cursor_u64(&addresses), tag));
+}
+
 row_id perf_frame(struct perf_reader *reader, const struct perf_context *context, unsigned mode, uint64_t address,
                   bool is_return_address)
 {
-    struct perf_frames *frames = &reader->frames;
-    if (UNLIKELY(!frames->cache))
-        frames->cache = xcalloc(CACHE_SIZE, sizeof *frames->cache);
     if (UNLIKELY(mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN))
         mode = perf_mode_of_address(reader, context->upid, address);
 
-    uint64_t version = mode == PERF_RECORD_MISC_KERNEL ? context->kernel_version : context->user_version;
-    uint64_t tag = (version << 1 | is_return_address) * (PERF_RECORD_MISC_CPUMODE_MASK + 1) + mode;
-    struct cached_frame *cached = &frames->cache[hash_int(address + (tag << 40)) % CACHE_SIZE];
+    uint64_t tag = tag_of(context, mode, is_return_address);
+    struct cached_frame *cached = slot_of(&reader->frames, address, tag);
     if (cached->address == address && cached->tag == tag)
         return cached->frame;
 

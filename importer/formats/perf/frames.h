@@ -23,6 +23,9 @@ struct perf_context perf_context_at(struct perf_reader *reader, row_id upid, int
 row_id perf_frame(struct perf_reader *reader, const struct perf_context *context, unsigned mode, uint64_t address,
                   bool is_return_address);
 
+/* Makes perf_frame quicker for the callers in user code that a callchain lists, by loading their places at once. */
+void perf_frames_prefetch(struct perf_reader *reader, const struct perf_context *context, struct str chain);
+
 /* The mode for an address that was recorded without one. */
 unsigned perf_mode_of_address(struct perf_reader *reader, row_id upid, uint64_t address);
 

@@ -2,14 +2,21 @@
 
 uint32_t label_tree_child(struct label_tree *tree, uint32_t parent, uint32_t label)
 {
-    int64_t known = map_get(&tree->children, map_pair(parent, label));
+    uint32_t first = parent == TREE_TOP ? 0 : tree->nodes.items[parent].first_child;
+    if (first && tree->nodes.items[first].label == label)
+        return first;
+    bool is_first = parent != TREE_TOP && !first;
+    int64_t known = is_first ? NONE : map_get(&tree->children, map_pair(parent, label));
     if (known != NONE)
         return (uint32_t)known;
     if (tree->nodes.count == TREE_TOP)
         out_of_memory();
     uint32_t node = (uint32_t)tree->nodes.count;
     VEC_PUSH(&tree->nodes, (struct tree_node){.parent = parent, .label = label, .size = 1});
-    map_set(&tree->children, map_pair(parent, label), node);
+    if (is_first)
+        tree->nodes.items[parent].first_child = node;
+    else
+        map_set(&tree->children, map_pair(parent, label), node);
     return node;
 }
 

@@ -9,12 +9,13 @@
 struct tree_node {
     uint32_t parent; /* Made before its children. */
     uint32_t label;
+    uint32_t first_child;  /* Or 0. Most nodes have no other, and so cost no lookup. */
     uint32_t number, size; /* Once numbered: a node and its descendants have the `size` numbers from `number` on. */
 };
 
 struct label_tree {
     VEC(struct tree_node) nodes;
-    struct map children; /* From parent and label to node. */
+    struct map children; /* From parent and label to node, for all but first children. */
 };
 
 /* The position in `nodes` of the child with this label, which is made if it is new. */
