@@ -18,6 +18,7 @@ given AS MATERIALIZED (
   SELECT
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
+    (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '') IS TRUE AS by_thread,
     (CAST(:unfinished AS INTEGER) = 1) IS TRUE AS unfinished,
     (SELECT end_ts FROM trace_bounds) AS end_ts
@@ -28,14 +29,19 @@ tracks AS (
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
 ),
 names AS (
-  SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id
+  SELECT name_id, longest FROM _slice_summary CROSS JOIN _string ON id = name_id
   WHERE iif(:name <> '', text GLOB :name OR text = :name, TRUE)
+),
+-- With no filter, the longest slice of each name is a candidate, so the last of those that fits bounds the answer.
+bound AS (
+  SELECT longest FROM given CROSS JOIN names WHERE NOT (by_time OR by_thread OR unfinished)
+  ORDER BY longest DESC LIMIT ifnull(nullif(:limit, ''), 20) > 0 OFFSET ifnull(nullif(:limit, ''), 20) - 1
 ),
 slowest AS (
   SELECT id, iif(unfinished, end_ts - ts, dur) AS length FROM given CROSS JOIN _slice
-  WHERE (dur < 0) = unfinished AND ts >= since AND ts < until
+  WHERE dur >= (SELECT ifnull(max(longest), -1) FROM bound) AND (dur < 0) = unfinished AND ts >= since AND ts < until
     AND (NOT by_thread OR +track_id IN tracks)
-    AND iif(:name <> '', name_id IN names, TRUE)
+    AND iif(:name <> '', name_id IN (SELECT name_id FROM names), TRUE)
   ORDER BY length DESC, +id
   LIMIT ifnull(nullif(:limit, ''), 20)
 )

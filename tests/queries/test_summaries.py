@@ -69,7 +69,7 @@ class Summaries(harness.TestCase):
     def test_a_filter_that_passes_everything_changes_nothing(self):
         for query in """top_functions callers callees top_files top_threads missing_symbols folded flame_graph
                         slice_stats slice_states thread_states cpu_time wakeup_latency cpu_frequency
-                        cpu_idle""".split():
+                        cpu_idle slowest_slices""".split():
             for limit in 3, -1:
                 with self.subTest(query=query, limit=limit):
                     summarised = ask(self.db, query, limit=limit)
