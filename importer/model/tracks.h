@@ -55,7 +55,7 @@ struct track_blueprint {
 };
 
 /* The values of a blueprint's dimensions, in its order. A blueprint that has none takes NULL. */
-#define DIMENSIONS(...) ((const int64_t[]){__VA_ARGS__})
+#define DIMENSIONS(...) ((const int64_t[TRACK_MAX_DIMENSIONS]){__VA_ARGS__})
 
 /* The columns that a caller may set at any time. */
 struct track {

@@ -4,6 +4,8 @@
 #include "base/tuples.h"
 #include "model/summaries/state_kind.h"
 
+#include <assert.h>
+
 /* The columns of three kinds of tuple. A span is a thread state, and an edge is a slice's begin or end. */
 enum { SPAN_UTID, SPAN_TS, SPAN_END, SPAN_KIND, SPAN_WIDTH };
 enum { EDGE_UTID, EDGE_TS, EDGE_SLICE, EDGE_NAME, EDGE_WIDTH };
@@ -116,6 +118,7 @@ static void write_differences(struct store *store, struct tuples *readings)
             continue;
 
         VEC_EXTEND_TO(&names, (size_t)reading[READING_NAME] + 1);
+        assert(names.items);
         struct name_times *name = &names.items[reading[READING_NAME]];
         name->is_used = true;
         for (size_t kind = 0; kind < STATE_KIND_COUNT; kind++) {

@@ -7,7 +7,8 @@
 
 static void start(struct scratch *scratch, struct window window)
 {
-    *scratch = (struct scratch){.workspace = {test_folder(), WORKSPACE_DEFAULT_MEMORY, 2, NULL}, .path = test_file()};
+    *scratch = (struct scratch){.workspace = {test_folder(), WORKSPACE_DEFAULT_MEMORY, 2, NULL}};
+    scratch->path = test_file();
     assert_no_error(store_open(scratch->path, &database_schema, STORE_BULK, &scratch->workspace, &scratch->store));
     scratch->model = model_create(scratch->store, &scratch->workspace, window);
 }
