@@ -19,7 +19,7 @@ def recording(*samples, monotonic=True, dump_at=None, region_at=20):
     r.launch(10, PID, "app", "/opt/app")
     r.mmap(region_at, PID, CODE, 0x10000, "//anon")
     if dump_at is not None:
-        r.mmap(dump_at, PID, 0x60000000, 0x1000, "/work/jit-7.dump")
+        r.mmap(dump_at, PID, 0x60000000, 0x1000, "/srv/jit-7.dump")
     for time, offset in samples:
         r.sample(time, PID, [CODE + offset])
     return r.file()
@@ -34,7 +34,7 @@ class JitFiles(harness.TestCase):
         return [stack for _, stack in with_stacks(db, "ts")]
 
     def with_dump(self, dump, *samples, **options):
-        self.write(dump.data, "root/work/jit-7.dump")
+        self.write(dump.data, "root/srv/jit-7.dump")
         return self.load(recording(*samples, **{"dump_at": 30, **options}))
 
     def test_a_perf_map_is_found_by_the_pid(self):
@@ -192,8 +192,8 @@ class JitFiles(harness.TestCase):
 
     def test_a_dump_that_is_missing_or_no_regular_file_is_counted(self):
         self.assertEqual(self.load(recording((200, 0), dump_at=30)).stat("jitdump_files_missing"), 1)
-        (self.folder / "root/work").mkdir()
-        os.mkfifo(self.folder / "root/work/jit-7.dump")
+        (self.folder / "root/srv").mkdir()
+        os.mkfifo(self.folder / "root/srv/jit-7.dump")
         self.assertEqual(self.load(recording((200, 0), dump_at=30)).stat("jitdump_files_missing"), 1)
 
     def test_a_given_file_of_another_kind_is_refused(self):
