@@ -100,7 +100,9 @@ class Faults:
 
     def test_a_limit_on_the_size_of_files(self):
         def limited(size):
-            return self.attempt(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
+            # ThreadSanitizer writes a file in TMPDIR before main, if it can.
+            return self.attempt({"TMPDIR": "/nonexistent"},
+                                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
 
         runs = (limited(size - 1) for size in spread(self.out.stat().st_size, 8))
         self.assertEqual(self.check_all(runs, "too large"), {1})
