@@ -6,6 +6,9 @@
 #define SMALLEST_BLOCK (1 * KIB)
 #define LARGEST_BLOCK (8 * MIB)
 
+/* A kept block counts in the arena's size, by which callers judge whether it is full. */
+#define LARGEST_KEPT_BLOCK (256 * KIB)
+
 struct arena_block {
     struct arena_block *older;
     size_t size;
@@ -49,7 +52,7 @@ struct str arena_copy(struct arena *arena, struct str s)
 
 void arena_reset(struct arena *arena)
 {
-    struct arena_block *kept = arena->blocks && arena->blocks->size <= LARGEST_BLOCK ? arena->blocks : NULL;
+    struct arena_block *kept = arena->blocks && arena->blocks->size <= LARGEST_KEPT_BLOCK ? arena->blocks : NULL;
     if (kept)
         arena->blocks = kept->older;
     arena_free(arena);
