@@ -36,6 +36,7 @@ struct activity {
     int64_t ts;
     row_id row;
     row_id blocked_row; /* Of its latest sleep, if it has not run since. */
+    string_id name;     /* Of the state, once it has a row. */
     string_id blocked_function;
     int32_t waker; /* This and the next three may be UNKNOWN. */
     int16_t cpu;
@@ -97,8 +98,9 @@ static void write_run(struct sched *sched, struct run *run)
 static void write_activity(struct sched *sched, struct activity *activity, row_id waker_row)
 {
     timeline_cover(&sched->model->timeline, activity->ts);
+    activity->name = name_of(sched, activity->state);
     activity->row = INSERT(sched->model->store, thread_state, .ts = activity->ts, .dur = -1,
-                           .utid = activity - sched->activities.items, .state_id = name_of(sched, activity->state),
+                           .utid = activity - sched->activities.items, .state_id = activity->name,
                            .cpu = activity->cpu == UNKNOWN ? NONE : cpus_ucpu(activity->machine, activity->cpu),
                            .waker_utid = or_null(activity->waker), .irq_context = or_null(activity->irq_context),
                            .waker_id = waker_row, .io_wait = or_null(activity->io_wait),
@@ -109,20 +111,19 @@ static void write_activity(struct sched *sched, struct activity *activity, row_i
         INSERT(sched->model->store, nameless_wakeup, .thread_state_id = activity->row);
 }
 
-static void draw_run(struct sched *sched, const struct run *run, int64_t dur)
+static void draw_unfinished_run(struct sched *sched, const struct run *run)
 {
     int64_t strip = strip_id(STRIP_CPU, run - sched->runs.items, 0);
     if (!threads_is_idle(sched->model->threads, run->utid))
-        summaries_draw(sched->model->summaries,
-                       &(struct strip_item){strip, run->row, run->ts, dur, .label = run->utid});
+        summaries_draw(sched->model->summaries, &(struct strip_item){strip, run->row, run->ts, -1, .label = run->utid});
 }
 
-static void draw_activity(struct sched *sched, const struct activity *activity, int64_t dur)
+static void draw_unfinished_activity(struct sched *sched, const struct activity *activity)
 {
     int64_t strip = strip_id(STRIP_THREAD_STATES, activity - sched->activities.items, 0);
     if (state_kind_of(activity->state) != STATE_SLEEPING)
-        summaries_draw(sched->model->summaries, &(struct strip_item){strip, activity->row, activity->ts, dur,
-                                                                     .label = name_of(sched, activity->state)});
+        summaries_draw(sched->model->summaries,
+                       &(struct strip_item){strip, activity->row, activity->ts, -1, .label = activity->name});
 }
 
 struct open_span {
@@ -177,10 +178,10 @@ void sched_finish(struct sched *sched)
 {
     VEC_FOR_EACH (run, &sched->runs)
         if (run->is_open && run->row != NONE)
-            draw_run(sched, run, -1);
+            draw_unfinished_run(sched, run);
     VEC_FOR_EACH (activity, &sched->activities)
         if (activity->is_open && activity->row != NONE)
-            draw_activity(sched, activity, -1);
+            draw_unfinished_activity(sched, activity);
     VEC_FREE(&sched->runs);
     VEC_FREE(&sched->activities);
 }
@@ -250,9 +251,9 @@ static void end_run(struct sched *sched, struct run *run, int64_t ts, row_id uti
         int64_t dur = length_until(sched, run->ts, ts);
         UPDATE(model->store, sched, run->row, dur, dur);
         UPDATE(model->store, sched, run->row, end_state_id, name_of(sched, state));
-        draw_run(sched, run, dur);
         if (!threads_is_idle(model->threads, run->utid))
-            summaries_sched_finished(model->summaries, &(struct finished_sched){run->row, run->ts, dur, run->utid});
+            summaries_sched_finished(
+                model->summaries, &(struct finished_sched){run->row, run->ts, dur, run->utid, run - sched->runs.items});
     }
 }
 
@@ -269,10 +270,9 @@ static void end_activity(struct sched *sched, const struct activity *activity, i
     struct model *model = sched->model;
     int64_t dur = length_until(sched, activity->ts, ts);
     UPDATE(model->store, thread_state, activity->row, dur, dur);
-    draw_activity(sched, activity, dur);
-    summaries_state_finished(model->summaries, &(struct finished_state){activity->row, activity->ts, dur,
-                                                                        activity - sched->activities.items,
-                                                                        activity->state, activity->waker != UNKNOWN});
+    summaries_state_finished(
+        model->summaries, &(struct finished_state){activity->row, activity->ts, dur, activity - sched->activities.items,
+                                                   activity->name, activity->state, activity->waker != UNKNOWN});
 }
 
 /* Replaces what a thread was doing, whose row is left as it is. The new one has no row yet. */
@@ -382,8 +382,10 @@ static bool explain_displacement(struct sched *sched, int64_t ts, row_id utid, t
     if (!activity->is_open || activity->state != TASK_UNKNOWN || activity->ts != ts)
         return false;
     activity->state = state;
-    if (activity->row != NONE)
-        UPDATE(sched->model->store, thread_state, activity->row, state_id, name_of(sched, state));
+    if (activity->row != NONE) {
+        activity->name = name_of(sched, state);
+        UPDATE(sched->model->store, thread_state, activity->row, state_id, activity->name);
+    }
     row_id run = map_remove(&sched->displaced, (uint64_t)utid);
     if (run != NONE)
         UPDATE(sched->model->store, sched, run, end_state_id, name_of(sched, state));

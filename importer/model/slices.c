@@ -124,9 +124,9 @@ static void pop(struct slices *slices, struct stack *stack)
     if (slice->row == NONE)
         return;
     int64_t strip = strip_id(STRIP_SLICES, stack - slices->stacks.items, stack->depth);
-    summaries_draw(model->summaries,
-                   &(struct strip_item){strip, slice->row, slice->ts, slice->dur, .label = slice->name});
     if (slice->dur == OPEN) {
+        summaries_draw(model->summaries,
+                       &(struct strip_item){strip, slice->row, slice->ts, OPEN, .label = slice->name});
         write_args(slices, slice);
         return;
     }
@@ -137,6 +137,7 @@ static void pop(struct slices *slices, struct stack *stack)
         .ts = slice->ts,
         .dur = slice->dur,
         .self_dur = slice->dur - slice->children_dur,
+        .strip = strip,
         .name = slice->name,
         .utid = tracks_utid(model->tracks, stack - slices->stacks.items),
     };

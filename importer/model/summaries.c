@@ -10,13 +10,13 @@
 #include "model/summaries/sched_totals.h"
 #include "model/summaries/slice_states.h"
 #include "model/summaries/slice_totals.h"
+#include "model/summaries/state_kind.h"
 #include "model/summaries/thread_weights.h"
 
 enum report_kind { REPORT_DRAW, REPORT_BEGIN, REPORT_SLICE, REPORT_COUNTER, REPORT_SAMPLE, REPORT_SCHED, REPORT_STATE };
 
 struct report {
     enum report_kind kind;
-    bool may_overlap_states; /* Of a slice. */
     union {
         struct strip_item item;
         struct finished_slice slice; /* Of one that begins, only the name and the thread. */
@@ -58,6 +58,39 @@ struct summaries {
     struct closing closings[CLOSING_COUNT];
 };
 
+static void add_slice(const struct parts *parts, const struct finished_slice *slice)
+{
+    strips_add(parts->strips,
+               &(struct strip_item){slice->strip, slice->id, slice->ts, slice->dur, .label = slice->name});
+    slice_totals_add(parts->slices, slice);
+    if (slice->utid != NONE)
+        slice_states_add_slice(parts->slice_states, slice);
+}
+
+static void add_counter(const struct parts *parts, const struct finished_counter *counter)
+{
+    int64_t strip = strip_id(STRIP_COUNTER, counter->track, 0);
+    strips_add(parts->strips,
+               &(struct strip_item){strip, counter->id, counter->ts, counter->dur, .value = counter->value});
+    counter_totals_add(parts->counters, counter);
+}
+
+static void add_run(const struct parts *parts, const struct finished_sched *run)
+{
+    int64_t strip = strip_id(STRIP_CPU, run->cpu, 0);
+    strips_add(parts->strips, &(struct strip_item){strip, run->id, run->ts, run->dur, .label = run->utid});
+    sched_totals_add_run(parts->sched, run);
+}
+
+static void add_state(const struct parts *parts, const struct finished_state *state)
+{
+    int64_t strip = strip_id(STRIP_THREAD_STATES, state->utid, 0);
+    if (state_kind_of(state->state) != STATE_SLEEPING)
+        strips_add(parts->strips, &(struct strip_item){strip, state->id, state->ts, state->dur, .label = state->name});
+    sched_totals_add_state(parts->sched, state);
+    slice_states_add_state(parts->slice_states, state);
+}
+
 static void add_report(const struct parts *parts, const struct report *report)
 {
     switch (report->kind) {
@@ -70,27 +103,20 @@ static void add_report(const struct parts *parts, const struct report *report)
             slice_states_begin(parts->slice_states, report->slice.utid);
         break;
     case REPORT_SLICE:
-        slice_totals_add(parts->slices, &report->slice);
-        if (report->slice.utid != NONE)
-            slice_states_add_slice(parts->slice_states, &report->slice, report->may_overlap_states);
+        add_slice(parts, &report->slice);
         break;
-    case REPORT_COUNTER: {
-        const struct finished_counter *counter = &report->counter;
-        counter_totals_add(parts->counters, counter);
-        strips_add(parts->strips, &(struct strip_item){strip_id(STRIP_COUNTER, counter->track, 0), counter->id,
-                                                       counter->ts, counter->dur, .value = counter->value});
+    case REPORT_COUNTER:
+        add_counter(parts, &report->counter);
         break;
-    }
     case REPORT_SAMPLE:
         call_tree_add(parts->call_tree, report->sample.event, report->sample.callsite, report->sample.weight, 1);
         thread_weights_add(parts->thread_weights, report->sample.event, report->sample.utid, report->sample.weight);
         break;
     case REPORT_SCHED:
-        sched_totals_add_run(parts->sched, &report->sched);
+        add_run(parts, &report->sched);
         break;
     case REPORT_STATE:
-        sched_totals_add_state(parts->sched, &report->state);
-        slice_states_add_state(parts->slice_states, &report->state);
+        add_state(parts, &report->state);
         break;
     }
 }
@@ -226,7 +252,8 @@ void summaries_slice_finished(struct summaries *summaries, const struct finished
     struct report *report = new_report(summaries, REPORT_SLICE);
     report->slice = *slice;
     /* A state that overlaps the slice has its row by now, unless both are being written as the window opens. */
-    report->may_overlap_states = store_row_count(model->store, TABLE_THREAD_STATE) || slice->ts < model->timeline.from;
+    report->slice.may_overlap_states =
+        store_row_count(model->store, TABLE_THREAD_STATE) || slice->ts < model->timeline.from;
 }
 
 void summaries_counter_finished(struct summaries *summaries, const struct finished_counter *counter)

@@ -3,7 +3,7 @@
  *
  * The modules that write slices, counters, samples and scheduling report here each row that they store, and no other.
  * A span is reported once, with its final values, when its end has passed or the trace is over. One that never ends
- * is not reported as finished. Calls come in the order of the events that cause them.
+ * is only drawn. Calls come in the order of the events that cause them.
  */
 #pragma once
 
@@ -14,8 +14,10 @@
 struct finished_slice {
     row_id id;
     int64_t ts, dur, self_dur;
-    string_id name;
+    int64_t strip;
     row_id utid; /* Of its track, or NONE. */
+    string_id name;
+    bool may_overlap_states; /* Set by summaries_slice_finished. */
 };
 
 struct finished_counter {
@@ -30,12 +32,14 @@ struct finished_sched {
     row_id id;
     int64_t ts, dur;
     row_id utid;
+    int64_t cpu;
 };
 
 struct finished_state {
     row_id id;
     int64_t ts, dur;
     row_id utid;
+    string_id name; /* Of the state. */
     task_state state;
     bool has_waker;
 };
@@ -49,7 +53,7 @@ void summaries_close(struct summaries *summaries);
 MUST_CHECK struct error *summaries_finish(struct summaries *summaries);
 void summaries_destroy(struct summaries *summaries);
 
-/* For whatever the timeline draws, whether it ended or not. Counters need no such call. */
+/* For whatever else the timeline draws: what is reported as finished needs no such call. */
 void summaries_draw(struct summaries *summaries, const struct strip_item *item);
 
 /* For every slice, instants too, and with the same name and thread as when it finishes. */

@@ -48,7 +48,7 @@ void slice_states_begin(struct slice_states *states, row_id utid)
     states->threads.items[utid].open++;
 }
 
-void slice_states_add_slice(struct slice_states *states, const struct finished_slice *slice, bool may_overlap_states)
+void slice_states_add_slice(struct slice_states *states, const struct finished_slice *slice)
 {
     struct thread_slices *thread = &states->threads.items[slice->utid];
     int64_t end = saturating_add(slice->ts, slice->dur);
@@ -56,7 +56,7 @@ void slice_states_add_slice(struct slice_states *states, const struct finished_s
     if (end == slice->ts)
         return;
     thread->last_end = MAX(thread->last_end, end);
-    if (!may_overlap_states)
+    if (!slice->may_overlap_states)
         return;
     tuples_add(states->edges, (const int64_t[]){slice->utid, slice->ts, slice->id, slice->name});
     tuples_add(states->edges, (const int64_t[]){slice->utid, end, slice->id, slice->name});

@@ -15,6 +15,6 @@ void slice_states_destroy(struct slice_states *states);
 
 /* These two take only the slices of threads. */
 void slice_states_begin(struct slice_states *states, row_id utid);
-void slice_states_add_slice(struct slice_states *states, const struct finished_slice *slice, bool may_overlap_states);
+void slice_states_add_slice(struct slice_states *states, const struct finished_slice *slice);
 
 void slice_states_add_state(struct slice_states *states, const struct finished_state *state);
