@@ -12,11 +12,9 @@
 #include <endian.h>
 
 enum {
-    LEAF_HEADER_SIZE = 8,
     INTERIOR_HEADER_SIZE = 12,
-    POINTER_SIZE = 2,
     SMALLEST_CELL = 4,
-    MOST_CELLS = DATABASE_PAGE_SIZE / (POINTER_SIZE + SMALLEST_CELL),
+    MOST_CELLS = DATABASE_PAGE_SIZE / (BTREE_POINTER_SIZE + SMALLEST_CELL),
     OVERFLOW_ROOM = DATABASE_PAGE_SIZE - sizeof(page_number),
 
     /* How much of a record may, and must, stay in its cell. */
@@ -26,7 +24,11 @@ enum {
 
     /* An interior page has at least four children, so this is more than a file can hold. */
     MOST_LEVELS = 20,
-    BATCH_PAGES = 64,
+    BATCH_PAGES = PAGES_LARGEST_BATCH,
+
+    /* Offsets in a page's header. */
+    HEADER_CELL_COUNT = 3,
+    HEADER_CONTENT_START = 5,
 };
 
 static const struct {
@@ -51,6 +53,7 @@ struct btree {
     page_number root;
     int64_t last_row_id;
     struct node *levels[MOST_LEVELS]; /* Leaves first. */
+    page_number leaf_page;            /* Of the leaf in the making, if btree_begin_leaf gave it one. */
 
     struct buffer batch;
     struct buffer dividers; /* Of the batch's leaves. */
@@ -71,7 +74,7 @@ static uint8_t *put_page_number(uint8_t *at, page_number number)
 
 static size_t header_size(size_t level)
 {
-    return level ? INTERIOR_HEADER_SIZE : LEAF_HEADER_SIZE;
+    return level ? INTERIOR_HEADER_SIZE : BTREE_LEAF_HEADER_SIZE;
 }
 
 static struct node *node_at(struct btree *tree, size_t level)
@@ -83,7 +86,7 @@ static struct node *node_at(struct btree *tree, size_t level)
 
 static inline bool node_has_room(const struct node *node, size_t level, size_t size)
 {
-    return header_size(level) + (node->count + 1) * POINTER_SIZE + node->size + MAX(size, SMALLEST_CELL) <=
+    return header_size(level) + (node->count + 1) * BTREE_POINTER_SIZE + node->size + MAX(size, SMALLEST_CELL) <=
            DATABASE_PAGE_SIZE;
 }
 
@@ -102,21 +105,29 @@ static struct str node_remove_last(struct node *node)
     return str_of(node->cells + node->size, node->last_size);
 }
 
+/* Writes all of a page but its pointers, and returns the offset of its cells. */
+static size_t start_page(uint8_t *page, uint8_t type, struct str cells)
+{
+    size_t content = DATABASE_PAGE_SIZE - cells.size;
+    memset(page, 0, content);
+    page[0] = type;
+    put_u16(page + HEADER_CONTENT_START, content);
+    memcpy(page + content, cells.data, cells.size);
+    return content;
+}
+
 /* Makes the node into a page, and empties it. */
 static void node_render(struct btree *tree, size_t level, page_number rightmost, uint8_t *page)
 {
     struct node *node = tree->levels[level];
-    size_t content = DATABASE_PAGE_SIZE - node->size, count = node->count;
+    uint8_t type = level ? kinds[tree->kind].interior_type : kinds[tree->kind].leaf_type;
+    size_t content = start_page(page, type, str_of(node->cells, node->size)), count = node->count;
     uint8_t *pointers = page + header_size(level);
-    memset(page, 0, content);
-    page[0] = level ? kinds[tree->kind].interior_type : kinds[tree->kind].leaf_type;
-    put_u16(page + 3, count);
-    put_u16(page + 5, content);
+    put_u16(page + HEADER_CELL_COUNT, count);
     if (level)
-        put_page_number(page + LEAF_HEADER_SIZE, rightmost);
+        put_page_number(page + BTREE_LEAF_HEADER_SIZE, rightmost);
     for (size_t i = 0; i < count; i++)
-        put_u16(pointers + i * POINTER_SIZE, content + node->starts[i]);
-    memcpy(page + content, node->cells, node->size);
+        put_u16(pointers + i * BTREE_POINTER_SIZE, content + node->starts[i]);
     node->count = node->size = 0;
 }
 
@@ -171,6 +182,27 @@ static void write_batch(struct btree *tree)
     tree->batch.size = tree->dividers.size = 0;
 }
 
+static void close_leaf(struct btree *tree, struct str divider)
+{
+    if (LIKELY(!tree->leaf_page)) {
+        buffer_append(&tree->dividers, divider);
+        tree->divider_sizes[tree->batch.size / DATABASE_PAGE_SIZE] = divider.size;
+        node_render(tree, 0, 0, (uint8_t *)buffer_extend(&tree->batch, DATABASE_PAGE_SIZE));
+        if (pages_is_batch(tree->pages, tree->batch.size / DATABASE_PAGE_SIZE))
+            write_batch(tree);
+        return;
+    }
+    if (tree->batch.size)
+        write_batch(tree);
+    if (tree->levels[0]->count) {
+        uint8_t page[DATABASE_PAGE_SIZE];
+        node_render(tree, 0, 0, page);
+        pages_replace(tree->pages, tree->leaf_page, page);
+    }
+    add_child(tree, 1, tree->leaf_page, divider);
+    tree->leaf_page = 0;
+}
+
 /* Closes the leaf, and moves the cell that did not fit in it to the start of the next. */
 __attribute__((noinline)) static void turn_leaf(struct btree *tree, size_t cell_size)
 {
@@ -181,12 +213,8 @@ __attribute__((noinline)) static void turn_leaf(struct btree *tree, size_t cell_
         tree->kind == BTREE_INDEX
             ? node_remove_last(leaf)
             : str_of(varint, (size_t)(record_put_varint(varint, (uint64_t)tree->last_row_id) - varint));
-    buffer_append(&tree->dividers, divider);
-    tree->divider_sizes[tree->batch.size / DATABASE_PAGE_SIZE] = divider.size;
-    node_render(tree, 0, 0, (uint8_t *)buffer_extend(&tree->batch, DATABASE_PAGE_SIZE));
+    close_leaf(tree, divider);
     memmove(leaf->cells, cell, cell_size);
-    if (tree->batch.size == BATCH_PAGES * DATABASE_PAGE_SIZE)
-        write_batch(tree);
 }
 
 /* Adds the cell that the caller has written after the leaf's others, up to `end`. A full leaf is closed first. */
@@ -253,6 +281,34 @@ void btree_end_short(struct btree *tree, int64_t id, const uint8_t *record, cons
     struct node *leaf = tree->levels[0];
     leaf->cells[leaf->size] = (uint8_t)(end - record);
     keep_cell(tree, id, end);
+}
+
+void btree_add_key(struct btree *tree, const int64_t *key, size_t count, unsigned nullable)
+{
+    uint8_t *record = btree_begin_short(tree, 0);
+    btree_end_short(tree, 0, record, record_put_key(record, key, count, nullable));
+}
+
+void btree_render_leaf(struct str cells, uint8_t *page)
+{
+    size_t count = 0, content = start_page(page, kinds[BTREE_INDEX].leaf_type, cells);
+    for (size_t at = 0; at < cells.size; at += 1 + (size_t)cells.data[at])
+        put_u16(page + BTREE_LEAF_HEADER_SIZE + count++ * BTREE_POINTER_SIZE, content + at);
+    put_u16(page + HEADER_CELL_COUNT, count);
+}
+
+struct str btree_leaf_cells(const uint8_t *page)
+{
+    size_t content = (size_t)page[HEADER_CONTENT_START] << 8 | page[HEADER_CONTENT_START + 1];
+    return str_drop(str_of(page, DATABASE_PAGE_SIZE), content);
+}
+
+void btree_begin_leaf(struct btree *tree, struct str divider, page_number page)
+{
+    uint8_t cell[1 + BTREE_SHORT_RECORD] = {(uint8_t)divider.size};
+    memcpy(cell + 1, divider.data, divider.size);
+    close_leaf(tree, str_of(cell, 1 + divider.size));
+    tree->leaf_page = page;
 }
 
 void btree_finish(struct btree *tree)

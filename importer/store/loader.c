@@ -2,34 +2,29 @@
 
 #include "base/pool.h"
 #include "base/tuples.h"
-#include "store/btree.h"
 #include "store/record.h"
+#include "store/series.h"
 
 #include <inttypes.h>
 
 /* Rows are encoded and their keys gathered in slices that stay in the processor's nearest cache. */
 enum { SLICE_ROWS = 128, PREFETCH_BYTES = 1024 };
 
-/* What the query planner wants to know of keys that come in order. */
-struct key_census {
-    int64_t count;
-    int64_t last[INDEX_MAX_COLUMNS];
-    int64_t distinct[INDEX_MAX_COLUMNS]; /* Values of the first column, of the first two, and so on. */
-};
-
 struct index_load {
     struct pages *pages;
     const struct table *table;
     const struct table_index *index;
-    struct tuples *keys; /* The index's columns, then the row's id. NULL once they are written. */
-    struct key_census census;
+    struct tuples *keys;       /* The index's columns, then the row's id. NULL once they are written. */
+    struct series_set *series; /* For an index on two columns: it takes most of the keys instead. */
+    unsigned nullable;         /* A bit for each column. */
+    struct census census;
     struct worker *worker;
 };
 
 struct table_load {
     struct btree *tree;
     int64_t row_count;
-    struct key_census census; /* Of a WITHOUT ROWID table. */
+    struct census census; /* Of a WITHOUT ROWID table. */
     struct buffer scratch;
     struct index_load indexes[];
 };
@@ -63,6 +58,11 @@ static struct table_load *start_table(struct loader *loader, const struct table 
             .keys = tuples_create(loader->workspace, index->column_count + 1, index->column_count),
             .worker = worker_create(loader->workspace->pool, 1),
         };
+        struct index_load *added = &load->indexes[i];
+        for (size_t c = 0; c < index->column_count; c++)
+            added->nullable |= (unsigned)(table->columns[index->columns[c]].type == CELL_NULLABLE_INTEGER) << c;
+        if (index->column_count == ENTRY_ID)
+            added->series = series_create(&loader->pages, loader->workspace, added->nullable);
     }
     return load;
 }
@@ -78,6 +78,7 @@ void loader_destroy(struct loader *loader)
         for (size_t i = 0; i < loader->schema->tables[t].index_count; i++) {
             worker_destroy(load->indexes[i].worker);
             tuples_destroy(load->indexes[i].keys);
+            series_destroy(load->indexes[i].series);
         }
         btree_destroy(load->tree);
         buffer_free(&load->scratch);
@@ -87,25 +88,18 @@ void loader_destroy(struct loader *loader)
     free(loader);
 }
 
-static inline void census_add(struct key_census *census, const int64_t *key, size_t width)
-{
-    bool differs = !census->count++;
-    for (size_t i = 0; i < width; i++) {
-        differs |= key[i] != census->last[i];
-        census->distinct[i] += differs;
-        census->last[i] = key[i];
-    }
-}
-
 static void gather_keys(struct index_load *load, row_id id, const char *rows, const char *end)
 {
     const struct table_index *index = load->index;
     size_t offsets[INDEX_MAX_COLUMNS] = {0}, width = index->column_count, row_size = load->table->row_size;
     for (size_t i = 0; i < width; i++)
         offsets[i] = load->table->columns[index->columns[i]].offset;
-    bool skips_nulls = index->is_partial && load->table->columns[index->columns[0]].type == CELL_NULLABLE_INTEGER;
+    bool skips_nulls = index->is_partial && load->nullable & 1;
     for (const char *row = rows; row < end; row += row_size, id++) {
         if (skips_nulls && *(const int64_t *)(row + offsets[0]) == NONE)
+            continue;
+        if (load->series && series_add(load->series, (const int64_t[]){*(const int64_t *)(row + offsets[0]),
+                                                                       *(const int64_t *)(row + offsets[1]), id}))
             continue;
         int64_t *key = tuples_place(load->keys);
         for (size_t i = 0; i < width; i++)
@@ -153,23 +147,24 @@ static void write_index(void *argument)
 {
     struct index_load *load = argument;
     size_t width = load->index->column_count;
-    unsigned nullable = 0;
-    for (size_t i = 0; i < width; i++)
-        nullable |= (unsigned)(load->table->columns[load->index->columns[i]].type == CELL_NULLABLE_INTEGER) << i;
-
     struct btree *tree = btree_create(load->pages, BTREE_INDEX, load->index->root);
-    struct key_census census = {0};
-    for (const int64_t *key; (key = tuples_next(load->keys));) {
-        census_add(&census, key, width);
-        uint8_t *record = btree_begin_short(tree, 0);
-        btree_end_short(tree, 0, record, record_put_key(record, key, width + 1, nullable));
+    struct census census = {0};
+    if (load->series) {
+        error_keep_first(&load->pages->error, series_finish(load->series, load->keys, tree, &census));
+    } else {
+        for (const int64_t *key; (key = tuples_next(load->keys));) {
+            census_add(&census, key, width);
+            btree_add_key(tree, key, width + 1, load->nullable);
+        }
     }
     btree_finish(tree);
     btree_destroy(tree);
     load->census = census;
     error_keep_first(&load->pages->error, tuples_check(load->keys));
     tuples_destroy(load->keys);
+    series_destroy(load->series);
     load->keys = NULL;
+    load->series = NULL;
 }
 
 void loader_close_table(struct loader *loader, size_t number)
@@ -192,7 +187,7 @@ struct statistics {
 
 /* The count of rows, and for each prefix of the key how many rows share a value of it. */
 static void write_census(struct statistics *statistics, const char *table, const char *index,
-                         const struct key_census *census, size_t width)
+                         const struct census *census, size_t width)
 {
     static const struct column columns[] = {
         {"tbl", CELL_TEXT, 0}, {"idx", CELL_TEXT, sizeof(struct str)}, {"stat", CELL_TEXT, 2 * sizeof(struct str)}};
@@ -221,7 +216,7 @@ static void describe_table(struct statistics *statistics, const struct table *ta
         write_census(statistics, table->name, each->index->name, &each->census, each->index->column_count);
     }
     if (!table->key_count)
-        write_census(statistics, table->name, NULL, &(struct key_census){.count = load->row_count}, 0);
+        write_census(statistics, table->name, NULL, &(struct census){.count = load->row_count}, 0);
 }
 
 struct error *loader_finish(struct loader *loader)

@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <fcntl.h>
 
-enum { HEADER_PAGE_COUNT_OFFSET = 28 };
+enum { HEADER_PAGE_COUNT_OFFSET = 28, ROUND_COUNT = 64 };
 
 #define WRITE_BACK_SIZE (8 * MIB)
 
@@ -34,6 +34,13 @@ static void write_at(struct pages *pages, const void *data, size_t size, uint64_
 {
     if (!pages->error)
         error_keep_first(&pages->error, file_write_at(pages->fd, data, size, offset));
+}
+
+bool pages_is_batch(const struct pages *pages, size_t count)
+{
+    if (count < ROUND_COUNT / 2)
+        return false;
+    return count == PAGES_LARGEST_BATCH || pages_number(pages->count + count - 1) % ROUND_COUNT == 0;
 }
 
 uint64_t pages_reserve(struct pages *pages, size_t count)
@@ -73,6 +80,12 @@ void pages_write(struct pages *pages, uint64_t first_place, const uint8_t *bytes
 void pages_replace(struct pages *pages, page_number number, const uint8_t *page)
 {
     write_at(pages, page, DATABASE_PAGE_SIZE, offset_of(number));
+}
+
+bool pages_read(struct pages *pages, page_number number, uint8_t *page)
+{
+    error_keep_first(&pages->error, file_read_at(pages->fd, page, DATABASE_PAGE_SIZE, offset_of(number)));
+    return !pages->error;
 }
 
 void pages_finish(struct pages *pages)

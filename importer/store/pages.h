@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-enum { DATABASE_PAGE_SIZE = 4096 };
+enum { DATABASE_PAGE_SIZE = 4096, PAGES_LARGEST_BATCH = 128 };
 
 struct pages {
     int fd;
@@ -22,6 +22,12 @@ struct pages {
 void pages_init(struct pages *pages, int fd, size_t size);
 void pages_free(struct pages *pages);
 
+/*
+ * Whether this many pages that wait are worth writing now. The kernel caches a write most cheaply if it is large and
+ * ends at a round offset.
+ */
+bool pages_is_batch(const struct pages *pages, size_t count);
+
 /* Takes the places of `count` pages, all of which must then be written, and returns the first. */
 uint64_t pages_reserve(struct pages *pages, size_t count);
 
@@ -30,8 +36,11 @@ page_number pages_number(uint64_t place);
 
 void pages_write(struct pages *pages, uint64_t first_place, const uint8_t *bytes, size_t count);
 
-/* Overwrites a page that SQLite made. */
+/* Overwrites a page that SQLite made, or that was written before. */
 void pages_replace(struct pages *pages, page_number number, const uint8_t *page);
+
+/* Returns false after any error. */
+bool pages_read(struct pages *pages, page_number number, uint8_t *page);
 
 /* Writes the new size into the file's header. */
 void pages_finish(struct pages *pages);

@@ -15,20 +15,10 @@ struct form {
     uint8_t size, shift;
 };
 
-/* By the bytes that the integer needs; then 0, 1 and NULL. */
-enum { FORM_ZERO = 9, FORM_NULL = 11 };
-static const struct form forms[] = {
-    [1] = {1, 1, 56},
-    {2, 2, 48},
-    {3, 3, 40},
-    {4, 4, 32},
-    {5, 6, 16},
-    {5, 6, 16},
-    {6, 8, 0},
-    {6, 8, 0},
-    [FORM_ZERO] = {SERIAL_ZERO, 0, 0},
-    {SERIAL_ZERO + 1, 0, 0},
-    [FORM_NULL] = {SERIAL_NULL, 0, 0},
+/* By the integer's significant bits, without the sign. 0 and 1 have serial types of their own, and take no room. */
+static const struct form forms[64] = {
+    [0] = {SERIAL_ZERO, 0, 0}, [1] = {SERIAL_ZERO + 1, 0, 0}, [2 ... 7] = {1, 1, 56},   [8 ... 15] = {2, 2, 48},
+    [16 ... 23] = {3, 3, 40},  [24 ... 31] = {4, 4, 32},      [32 ... 47] = {5, 6, 16}, [48 ... 63] = {6, 8, 0},
 };
 
 /* Where the next serial type and the next value go. */
@@ -36,18 +26,21 @@ struct pen {
     uint8_t *type, *value;
 };
 
-/* Writes 8 bytes whatever the size, and has no branch, since sizes are hard to predict. */
-static ALWAYS_INLINE void put_integer(struct pen *pen, int64_t value, bool is_null)
+/* Writes 8 bytes whatever the size. Only a negative number takes a branch, since sizes are hard to predict. */
+static ALWAYS_INLINE void put_integer(struct pen *pen, int64_t value, bool is_nullable)
 {
-    uint64_t magnitude = (uint64_t)(value ^ value >> 63);
-    uint64_t choice = (uint64_t)(72 - __builtin_clzll(magnitude | 1)) / 8;
-    choice += (FORM_ZERO - 1 + (uint64_t)value) & -(uint64_t)((uint64_t)value <= 1);
-    choice += (uint64_t)is_null * (FORM_NULL - sizeof value); /* NONE needs all 8 bytes. */
-    const struct form *form = &forms[choice];
-    uint64_t bytes = htobe64((uint64_t)value << form->shift);
+    uint64_t bits = (uint64_t)value, magnitude = bits; /* That of NONE is lost in the doubling, as if it were 0. */
+    uint8_t type_mask = (uint8_t) ~(value >> 63);
+    if (UNLIKELY(bits > (uint64_t)INT64_MAX + is_nullable)) {
+        magnitude = ~bits | 2;
+        type_mask = UINT8_MAX;
+    }
+    const struct form *form = &forms[63 - __builtin_clzll(2 * magnitude + 1)];
+    uint8_t type = form->type & type_mask, size = form->size;
+    uint64_t bytes = htobe64(bits << form->shift);
     memcpy(pen->value, &bytes, sizeof bytes);
-    pen->value += form->size;
-    *pen->type++ = form->type;
+    pen->value += size;
+    *pen->type++ = type;
 }
 
 static ALWAYS_INLINE void put_real(struct pen *pen, double value)
@@ -97,7 +90,7 @@ static ALWAYS_INLINE uint8_t *put_row(uint8_t *at, size_t header_size, const str
     at[1] = SERIAL_NULL; /* The id column, if there is one, is stored as NULL: its value is in the cell. */
     for (; column < end; column++) {
         if (LIKELY(column->type <= CELL_NULLABLE_INTEGER))
-            put_integer(&pen, cell_integer(row, column), integer_is_null(cell_integer(row, column), column));
+            put_integer(&pen, cell_integer(row, column), column->type == CELL_NULLABLE_INTEGER);
         else if (!has_text || column->type == CELL_REAL)
             put_real(&pen, cell_real(row, column));
         else
@@ -131,7 +124,25 @@ uint8_t *record_put_key(uint8_t *at, const int64_t *key, size_t count, unsigned 
 {
     struct pen pen = {at + 1, at + 1 + count};
     *at = (uint8_t)(1 + count);
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        put_integer(&pen, key[i], (key[i] == NONE) & (nullable >> i));
+        put_integer(&pen, key[i], nullable >> i & 1);
     return pen.value;
+}
+
+void record_get_key(const uint8_t *at, int64_t *key, size_t count)
+{
+    static const struct {
+        uint8_t size;
+        int64_t constant;
+    } types[] = {
+        [SERIAL_NULL] = {0, NONE}, {1, 0}, {2, 0}, {3, 0}, {4, 0}, {6, 0}, {8, 0}, [SERIAL_ZERO] = {0, 0}, {0, 1}};
+    const uint8_t *value = at + 1 + count;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = types[at[1 + i]].size;
+        uint64_t bytes = 0;
+        memcpy(&bytes, value, size);
+        key[i] = size ? (int64_t)be64toh(bytes) >> (64 - 8 * size) : types[at[1 + i]].constant;
+        value += size;
+    }
 }

@@ -41,3 +41,6 @@ uint8_t *record_put_numbers(uint8_t *at, const struct table *table, const char *
 
 /* `key` is the values of an index's columns and then the row's id. `nullable` has a bit for each that may be NULL. */
 uint8_t *record_put_key(uint8_t *at, const int64_t *key, size_t count, unsigned nullable);
+
+/* Reads back what record_put_key wrote. */
+void record_get_key(const uint8_t *at, int64_t *key, size_t count);

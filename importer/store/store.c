@@ -78,7 +78,7 @@ static void close_database(struct store *store)
 static struct error *set_up_database(struct store *store, enum store_method method, const struct workspace *workspace)
 {
     if (method != STORE_AMEND) {
-        store->fd = open(store->path, O_WRONLY | O_CLOEXEC);
+        store->fd = open(store->path, O_RDWR | O_CLOEXEC);
         if (store->fd < 0)
             return error_from_errno("cannot open");
         TRY(file_write_at(store->fd, store->schema->image.data, store->schema->image.size, 0));

@@ -19,7 +19,11 @@ struct keyed {
     struct str text;
 };
 
-enum { MIXED, KEYED, TINY };
+struct timed {
+    int64_t owner, time;
+};
+
+enum { MIXED, KEYED, TINY, TIMED };
 
 #define COLUMN(row, name, type)                 \
     {                                           \
@@ -36,6 +40,8 @@ static const struct column mixed_columns[] = {
 };
 static const struct column keyed_columns[] = {COLUMN(keyed, major, CELL_INTEGER), COLUMN(keyed, minor, CELL_INTEGER),
                                               COLUMN(keyed, text, CELL_TEXT)};
+static const struct column timed_columns[] = {COLUMN(timed, owner, CELL_NULLABLE_INTEGER),
+                                              COLUMN(timed, time, CELL_NULLABLE_INTEGER)};
 
 /* SQLite gives out root pages in the order of the statements, from 2. */
 static const char ddl[] =
@@ -47,14 +53,18 @@ static const char ddl[] =
     "CREATE TABLE keyed (major INTEGER NOT NULL, minor INTEGER NOT NULL, text TEXT, PRIMARY KEY (major, minor))"
     "  WITHOUT ROWID;"
     "CREATE TABLE tiny (major INTEGER NOT NULL, PRIMARY KEY (major)) WITHOUT ROWID;"
+    "CREATE TABLE timed (id INTEGER PRIMARY KEY, owner INTEGER, time INTEGER);"
+    "CREATE INDEX by_owner ON timed (owner, time);"
     "ANALYZE sqlite_schema";
 static const struct table_index mixed_indexes[] = {{"by_group", 3, {1, 2, 0}, false, 3}, {"by_maybe", 1, {2}, true, 4}};
+static const struct table_index timed_index = {"by_owner", 2, {0, 1}, false, 8};
 static const struct table tables[] = {
     {"mixed", sizeof(struct mixed), mixed_columns, COUNT_OF(mixed_columns), true, 0, mixed_indexes, 2, true, 2},
     {"keyed", sizeof(struct keyed), keyed_columns, COUNT_OF(keyed_columns), false, 2, NULL, 0, true, 5},
     {"tiny", sizeof(int64_t), keyed_columns, 1, false, 1, NULL, 0, false, 6},
+    {"timed", sizeof(struct timed), timed_columns, COUNT_OF(timed_columns), true, 0, &timed_index, 1, false, 7},
 };
-static struct schema schema = {.statistics_root = 7, .tables = tables, .table_count = COUNT_OF(tables)};
+static struct schema schema = {.statistics_root = 9, .tables = tables, .table_count = COUNT_OF(tables)};
 
 static int make_image(UNUSED void **state)
 {
@@ -74,6 +84,8 @@ struct recipe {
     size_t rows;
     size_t shortest_text, longest_text;
     bool updates;
+    size_t owners;      /* If not 0, only `timed` gets rows. */
+    size_t late_one_in; /* How seldom one of them is out of order; 0 for never. */
 };
 
 static struct str letters(size_t size)
@@ -95,6 +107,20 @@ static double random_real(uint64_t *seed)
 {
     const double special[] = {NAN, INFINITY, -INFINITY, 0.5, 1e300, 0, 1, 0x1p47, -0x1p47, 0x1p63};
     return test_random(seed) & 1 ? special[test_random_below(seed, COUNT_OF(special))] : (double)random_integer(seed);
+}
+
+/* Times start as NULL, pass through 0 and often repeat. Some owners are much busier than others. */
+static void fill_timed(struct store *store, struct recipe recipe)
+{
+    uint64_t *seed = &recipe.seed;
+    int64_t now = -70000;
+    for (size_t i = 0; i < recipe.rows; i++) {
+        int64_t owner = (int64_t)test_random_below(seed, 1 + test_random_below(seed, recipe.owners)) - 2;
+        now += (int64_t)(test_random_below(seed, 3) * test_random_below(seed, 1 + i / 8));
+        bool is_late = recipe.late_one_in && !test_random_below(seed, recipe.late_one_in);
+        int64_t time = is_late ? now - (int64_t)(test_random(seed) >> (33 + test_random_below(seed, 31))) : now;
+        STORE_ROW(store, TIMED, ((struct timed){owner == -2 ? NONE : owner, i < recipe.rows / 50 ? NONE : time}));
+    }
 }
 
 static void fill(struct store *store, struct recipe recipe)
@@ -125,7 +151,7 @@ static char *build(enum store_method method, struct recipe recipe)
     struct workspace threaded = {workspace.folder, workspace.memory, 4, pool_create(3)};
     struct store *store;
     assert_no_error(store_open(path, &schema, method, &threaded, &store));
-    fill(store, recipe);
+    (recipe.owners ? fill_timed : fill)(store, recipe);
     assert_no_error(store_finish(store));
     store_destroy(store);
     pool_destroy(threaded.pool);
@@ -156,6 +182,7 @@ static int compare_with_inserts(struct recipe recipe)
         "SELECT id, number, twice, maybe, quote(real), typeof(real), quote(text), changing FROM mixed;"
         "SELECT id FROM mixed INDEXED BY by_group ORDER BY \"group\", maybe, number;"
         "SELECT id FROM mixed INDEXED BY by_maybe WHERE maybe IS NOT NULL ORDER BY maybe;"
+        "SELECT id, owner, time FROM timed INDEXED BY by_owner ORDER BY owner, time;"
         "SELECT * FROM keyed; SELECT * FROM tiny; SELECT * FROM sqlite_stat1 ORDER BY tbl, idx";
     sqlite3 *bulk = open_and_remove(build(STORE_BULK, recipe)), *plain = open_and_remove(build(STORE_INSERT, recipe));
     AUTO_FREE char *loaded = rows_of(bulk, contents), *inserted = rows_of(plain, contents);
@@ -170,7 +197,7 @@ static int compare_with_inserts(struct recipe recipe)
 static void empty_and_small_tables_are_one_page(UNUSED void **state)
 {
     for (size_t rows = 0; rows < 6; rows++)
-        assert_int_equal(compare_with_inserts((struct recipe){rows, rows, 0, 9, false}), 1);
+        assert_int_equal(compare_with_inserts((struct recipe){rows, rows, 0, 9, false, 0, 0}), 1);
 }
 
 /* Four such rows fill a page of `keyed`, leaf or interior, so these counts end a tree in every way at each depth. */
@@ -178,7 +205,7 @@ static void trees_of_every_depth_end_at_any_row(UNUSED void **state)
 {
     int deepest = 0;
     for (size_t rows = 1; rows < 700; rows += 1 + rows / 100 * 8) {
-        int depth = compare_with_inserts((struct recipe){rows, rows, 950, 990, false});
+        int depth = compare_with_inserts((struct recipe){rows, rows, 950, 990, false, 0, 0});
         deepest = MAX(deepest, depth);
     }
     assert_in_range(deepest, 5, 6);
@@ -186,12 +213,12 @@ static void trees_of_every_depth_end_at_any_row(UNUSED void **state)
 
 static void rows_of_every_size_up_to_three_pages_are_whole(UNUSED void **state)
 {
-    compare_with_inserts((struct recipe){1, 12500, 0, 12500, false});
+    compare_with_inserts((struct recipe){1, 12500, 0, 12500, false, 0, 0});
 }
 
 static void rows_of_megabytes_are_whole(UNUSED void **state)
 {
-    compare_with_inserts((struct recipe){2, 3, 2 * MIB, 2 * MIB + 9, false});
+    compare_with_inserts((struct recipe){2, 3, 2 * MIB, 2 * MIB + 9, false, 0, 0});
 }
 
 /* Else the worker's queue could hold dozens of them. */
@@ -213,12 +240,29 @@ static void a_long_value_leaves_memory_before_the_next_is_taken(UNUSED void **st
 
 static void updates_reach_recent_and_old_rows(UNUSED void **state)
 {
-    assert_in_range(compare_with_inserts((struct recipe){3, 100000, 0, 30, true}), 3, 4);
+    assert_in_range(compare_with_inserts((struct recipe){3, 100000, 0, 30, true, 0, 0}), 3, 4);
+}
+
+static void an_index_by_owner_and_time_takes_rows_in_any_order(UNUSED void **state)
+{
+    static const size_t owners[] = {1, 3, 300}, late_one_in[] = {0, 2, 700};
+    for (size_t i = 0; i < COUNT_OF(owners) * COUNT_OF(late_one_in); i++)
+        compare_with_inserts((struct recipe){.seed = i,
+                                             .rows = 60000,
+                                             .owners = owners[i % COUNT_OF(owners)],
+                                             .late_one_in = late_one_in[i / COUNT_OF(owners)]});
+}
+
+/* These counts end one owner's entries anywhere in its first leaf, and just after it. */
+static void an_owners_entries_end_at_any_row(UNUSED void **state)
+{
+    for (size_t rows = 30; rows < 450; rows += rows < 40 || rows > 340 ? 1 : 50)
+        compare_with_inserts((struct recipe){.seed = 1, .rows = rows, .owners = 1});
 }
 
 static void a_file_passes_the_lock_byte_page(UNUSED void **state)
 {
-    char *path = build(STORE_BULK, (struct recipe){4, 530, MIB, MIB, false});
+    char *path = build(STORE_BULK, (struct recipe){4, 530, MIB, MIB, false, 0, 0});
     struct stat status;
     assert_int_equal(stat(path, &status), 0);
     assert_true(status.st_size > 1 << 30);
@@ -232,7 +276,7 @@ static void a_file_passes_the_lock_byte_page(UNUSED void **state)
 
 static void invalid_text_is_repaired_and_amending_replaces_a_table(UNUSED void **state)
 {
-    char *path = build(STORE_BULK, (struct recipe){5, 10, 0, 3, false});
+    char *path = build(STORE_BULK, (struct recipe){5, 10, 0, 3, false, 0, 0});
     struct store *store;
     assert_no_error(store_open(path, &schema, STORE_AMEND, &workspace, &store));
     store_replace(store, MIXED);
@@ -253,6 +297,8 @@ int main(void)
         cmocka_unit_test(rows_of_megabytes_are_whole),
         cmocka_unit_test(a_long_value_leaves_memory_before_the_next_is_taken),
         cmocka_unit_test(updates_reach_recent_and_old_rows),
+        cmocka_unit_test(an_index_by_owner_and_time_takes_rows_in_any_order),
+        cmocka_unit_test(an_owners_entries_end_at_any_row),
         cmocka_unit_test(a_file_passes_the_lock_byte_page),
         cmocka_unit_test(invalid_text_is_repaired_and_amending_replaces_a_table),
     };
