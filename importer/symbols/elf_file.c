@@ -6,12 +6,21 @@
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <pthread.h>
 #include <unistd.h>
 
 enum {
     MAX_BUILD_ID_BYTES = 64,
     MAX_MINI_DEBUG_INFO_BYTES = 256 * MIB,
 };
+
+static pthread_once_t libelf_started = PTHREAD_ONCE_INIT;
+
+/* It sets a global of the library's, so two threads must not do it at once. */
+static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
 
 static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
 {
@@ -130,7 +139,7 @@ struct elf_file *elf_file_open(const char *path)
         return NULL;
     struct elf_file *file = NEW(struct elf_file);
     file->path = arena_copy(&file->arena, str_from(path));
-    elf_version(EV_CURRENT);
+    pthread_once(&libelf_started, start_libelf);
     file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     /* A trace can name more files than a process may have open. This reads one only if it could not be mapped. */
     if (elf_kind(file->elf) != ELF_K_ELF || elf_cntl(file->elf, ELF_C_FDREAD) != 0) {
@@ -144,7 +153,7 @@ struct elf_file *elf_file_open(const char *path)
 struct elf_file *elf_file_from_memory(struct str bytes)
 {
     struct elf_file *file = NEW(struct elf_file);
-    elf_version(EV_CURRENT);
+    pthread_once(&libelf_started, start_libelf);
     if (bytes.size)
         file->elf = elf_memory(memcpy(arena_alloc(&file->arena, bytes.size), bytes.data, bytes.size), bytes.size);
     return describe(file);

@@ -1,13 +1,38 @@
 #include "symbols/lines.h"
 
+#include "base/scan.h"
 #include "base/utf8.h"
+
+#include <endian.h>
+#include <limits.h>
+
+#define IN_EVERY_BYTE(byte) (UINT64_MAX / 0xff * (uint8_t)(byte))
+
+/* The lowest byte of the result that is not zero is the lowest that is `wanted` in the word. */
+static inline uint64_t find_byte(uint64_t word, char wanted)
+{
+    word ^= IN_EVERY_BYTE(wanted);
+    return (word - IN_EVERY_BYTE(1)) & ~word & IN_EVERY_BYTE(0x80);
+}
+
+/* The text before the first of two characters. It looks at eight at a time, since a kernel's list is megabytes long. */
+static inline struct str until_either(struct str text, char one, char other)
+{
+    size_t size = 0;
+    for (uint64_t word; size + sizeof word <= text.size; size += sizeof word) {
+        memcpy(&word, text.data + size, sizeof word);
+        uint64_t found = find_byte(le64toh(word), one) | find_byte(le64toh(word), other);
+        if (found)
+            return str_take(text, size + (size_t)__builtin_ctzll(found) / CHAR_BIT);
+    }
+    while (size < text.size && text.data[size] != one && text.data[size] != other)
+        size++;
+    return str_take(text, size);
+}
 
 struct str lines_first(struct str text)
 {
-    size_t size = 0;
-    while (size < text.size && text.data[size] != '\n' && text.data[size] != '\r')
-        size++;
-    return str_take(text, size);
+    return until_either(text, '\n', '\r');
 }
 
 /* Without a byte order mark, UTF-16 shows by the zero half of each ASCII character. */
@@ -51,26 +76,15 @@ struct error *lines_visit(struct stream *stream, line_visitor *visit, void *cont
     }
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
 struct str lines_trim(struct str text)
 {
-    while (text.size && is_blank(text.data[0]))
-        text = str_drop(text, 1);
-    while (text.size && is_blank(text.data[text.size - 1]))
-        text.size--;
-    return text;
+    return without_blanks(text);
 }
 
 struct str lines_take_word(struct str *rest)
 {
-    struct str text = lines_trim(*rest);
-    size_t size = 0;
-    while (size < text.size && !is_blank(text.data[size]))
-        size++;
-    *rest = lines_trim(str_drop(text, size));
-    return str_take(text, size);
+    struct str text = without_blanks(*rest), word = until_either(text, ' ', '\t');
+    *rest = str_drop(text, word.size);
+    scan_while(rest, is_blank);
+    return word;
 }

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,7 @@ struct file_index {
 
 struct locator {
     const struct symbol_options *options;
+    pthread_mutex_t lock;                   /* Held to build an index, which never changes again, and to download. */
     struct file_index by_name, by_build_id; /* Of the --symbols folders, each built when it is first needed. */
     struct arena paths;
     struct debuginfod *debuginfod;
@@ -52,6 +54,11 @@ static bool read_all(int fd, size_t limit, struct buffer *out)
     struct stat status;
     size_t start = out->size;
     bool fits = fstat(fd, &status) == 0 && (uint64_t)status.st_size <= limit;
+    if (fits) {
+        /* Growing a large buffer step by step would touch much more memory. */
+        buffer_extend(out, (size_t)status.st_size + READ_CHUNK_BYTES);
+        out->size = start;
+    }
     for (; fits; fits = out->size - start <= limit) {
         ssize_t count = TEMP_FAILURE_RETRY(read(fd, buffer_extend(out, READ_CHUNK_BYTES), READ_CHUNK_BYTES));
         out->size -= READ_CHUNK_BYTES - (size_t)MAX(count, 0);
@@ -78,6 +85,7 @@ struct locator *locator_create(const struct symbol_options *options)
 {
     struct locator *locator = NEW(struct locator);
     locator->options = options;
+    pthread_mutex_init(&locator->lock, NULL);
     return locator;
 }
 
@@ -95,6 +103,7 @@ void locator_destroy(struct locator *locator)
     index_free(&locator->by_build_id);
     arena_free(&locator->paths);
     debuginfod_close(locator->debuginfod);
+    pthread_mutex_destroy(&locator->lock);
     free(locator);
 }
 
@@ -143,9 +152,11 @@ static void index_folder(struct locator *locator, const char *folder)
 
 static const struct file_index *files_by_name(struct locator *locator)
 {
+    pthread_mutex_lock(&locator->lock);
     for (size_t i = 0; !locator->by_name.is_built && i < locator->options->folder_count; i++)
         index_folder(locator, locator->options->folders[i]);
     locator->by_name.is_built = true;
+    pthread_mutex_unlock(&locator->lock);
     return &locator->by_name;
 }
 
@@ -168,20 +179,26 @@ static void append_build_id(const char *path, struct buffer *out)
     close(fd);
 }
 
-static const struct file_index *files_by_build_id(struct locator *locator)
+static void index_build_ids(struct file_index *index, const struct file_index *names)
 {
-    if (locator->by_build_id.is_built)
-        return &locator->by_build_id;
-    const struct file_index *names = files_by_name(locator);
     VEC_FOR_EACH (list, &names->lists) {
         VEC_FOR_EACH (path, &list->paths) {
             SCOPED_BUFFER(build_id);
             append_build_id(*path, &build_id);
             if (build_id.size)
-                index_add(&locator->by_build_id, str_take(buffer_str(&build_id), BUILD_ID_KEY_DIGITS), *path);
+                index_add(index, str_take(buffer_str(&build_id), BUILD_ID_KEY_DIGITS), *path);
         }
     }
-    locator->by_build_id.is_built = true;
+    index->is_built = true;
+}
+
+static const struct file_index *files_by_build_id(struct locator *locator)
+{
+    const struct file_index *names = files_by_name(locator);
+    pthread_mutex_lock(&locator->lock);
+    if (!locator->by_build_id.is_built)
+        index_build_ids(&locator->by_build_id, names);
+    pthread_mutex_unlock(&locator->lock);
     return &locator->by_build_id;
 }
 
@@ -265,11 +282,12 @@ bool locator_visit_download(struct locator *locator, struct str build_id, enum d
 {
     if (!locator->options->debuginfod || !is_plain_build_id(build_id))
         return false;
+    pthread_mutex_lock(&locator->lock);
     /* symbol_options_check has reported any failure to open it. */
     if (!locator->debuginfod)
         error_free(debuginfod_open(&locator->debuginfod));
-    if (!locator->debuginfod)
-        return false;
-    AUTO_FREE char *path = debuginfod_fetch(locator->debuginfod, without_padding(build_id), what);
+    AUTO_FREE char *path =
+        locator->debuginfod ? debuginfod_fetch(locator->debuginfod, without_padding(build_id), what) : NULL;
+    pthread_mutex_unlock(&locator->lock);
     return path && visit(context, path);
 }

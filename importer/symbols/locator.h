@@ -1,6 +1,7 @@
 /*
  * Finds the files that a trace names: at their paths, under --symfs, in the --symbols folders and on debuginfod
- * servers. Paths from a trace are untrusted, so only regular files are ever opened, read-only.
+ * servers. Paths from a trace are untrusted, so only regular files are ever opened, read-only. Several threads may
+ * search at once.
  */
 #pragma once
 

@@ -12,3 +12,9 @@ struct symbol_options {
     bool no_symbols;      /* --no-symbols: name nothing from files. Stacks are still unwound. */
     bool debuginfod;      /* --debuginfod: ask the servers in DEBUGINFOD_URLS for what is not here. */
 };
+
+/* Whether the user has said where to look for symbols. */
+static inline bool symbol_options_have_sources(const struct symbol_options *options)
+{
+    return options->symfs || options->folder_count || options->kallsyms || options->debuginfod;
+}

@@ -1,6 +1,7 @@
 /* The names of methods in ArkCompiler's panda (.abc) files. */
 #pragma once
 
+#include "base/arena.h"
 #include "model/mappings.h"
 #include "symbols/locator.h"
 
@@ -11,9 +12,9 @@ struct panda_file;
 
 /*
  * Looks for the panda file, plain or in a zip, whose checksum is the build id of `file`, and sets the status and path
- * of that. Returns NULL if none can be used.
+ * of that. The path is kept in `paths`. Returns NULL if none can be used.
  */
-struct panda_file *panda_find(struct locator *locator, struct mappings *mappings, struct mapped_file *file);
+struct panda_file *panda_find(struct locator *locator, struct arena *paths, struct mapped_file *file);
 
 /* Takes over the contents of `bytes`. Returns NULL if they are no panda file. */
 struct panda_file *panda_open(struct buffer *bytes);

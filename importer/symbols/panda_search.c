@@ -12,7 +12,7 @@
 #define READ_SIZE (64 * KIB)
 
 struct search {
-    struct mappings *mappings;
+    struct arena *paths;
     struct mapped_file *file;
     uint64_t checksum;
     struct str entry;
@@ -80,14 +80,14 @@ static bool visit(void *state, const char *path)
     enum symbol_status status = try_path(search, path);
     if (status > search->file->status) {
         search->file->status = status;
-        search->file->path = mappings_keep(search->mappings, str_from(path));
+        search->file->path = arena_copy(search->paths, str_from(path));
     }
     return search->found;
 }
 
-struct panda_file *panda_find(struct locator *locator, struct mappings *mappings, struct mapped_file *file)
+struct panda_file *panda_find(struct locator *locator, struct arena *paths, struct mapped_file *file)
 {
-    struct search search = {.mappings = mappings, .file = file, .entry = DEFAULT_ENTRY};
+    struct search search = {.paths = paths, .file = file, .entry = DEFAULT_ENTRY};
     file->status = SYMBOLS_NOT_FOUND;
     if (!file->name.size || !str_to_hex(file->build_id, &search.checksum))
         return NULL;

@@ -14,8 +14,8 @@ struct symbols {
 /* The files of a mapping that binary_may_serve allows. Each is searched for once. */
 struct binary *symbols_binary(struct symbols *symbols, row_id mapping);
 
-/* Closes them, which the next call would undo. */
-void symbols_close_binary(struct symbols *symbols, size_t file);
+/* Hands them over to the caller, or gives NULL if they have not been searched for. */
+struct binary *symbols_take_binary(struct symbols *symbols, size_t file);
 
 /* Gives every frame what can be found for it, and every mapped file its status. */
 void symbols_name_frames(struct symbols *symbols);

@@ -88,12 +88,12 @@ unsigned symbols_word_bits(struct symbols *symbols, row_id mapping)
     return bits;
 }
 
-void symbols_close_binary(struct symbols *symbols, size_t file)
+struct binary *symbols_take_binary(struct symbols *symbols, size_t file)
 {
-    if (file >= symbols->binaries.count)
-        return;
-    binary_close(symbols->binaries.items[file]);
-    symbols->binaries.items[file] = NULL;
+    struct binary *binary = NULL;
+    if (file < symbols->binaries.count)
+        SWAP(binary, symbols->binaries.items[file]);
+    return binary;
 }
 
 void symbols_finish(struct symbols *symbols)
