@@ -1,6 +1,7 @@
 #include "model/summaries/call_nodes.h"
 
 #include "base/interner.h"
+#include "base/pool.h"
 #include "model/stacks.h"
 #include "model/summaries/label_tree.h"
 
@@ -9,12 +10,20 @@ struct function_keys {
     uint32_t name, file;
 };
 
-struct builder {
+/* How many items ahead a loop asks for the memory that it will need. */
+enum { PREFETCH_AHEAD = 16 };
+
+struct node_writer {
     struct model *model;
     size_t function_count;
-    struct function_keys *functions;
     struct label_tree calls; /* Labelled with functions. */
-    uint32_t *path_of;       /* For each node of `calls`, the number of its path. */
+    uint32_t *positions;     /* By id, a node's position in `calls`. */
+    const uint32_t *of_callsite;
+    struct worker *node_worker, *callsite_worker;
+
+    /* The node worker's. */
+    struct function_keys *functions;
+    uint32_t *path_of; /* For each node of `calls`, the number of its path. */
 };
 
 struct named_function {
@@ -46,36 +55,39 @@ static struct function_keys *list_keys(const struct stacks *stacks, size_t count
 }
 
 /* Returns each callsite's node in `calls`. */
-static uint32_t *add_callsites(struct builder *builder)
+static uint32_t *add_callsites(struct node_writer *writer)
 {
-    const struct stacks *stacks = builder->model->stacks;
+    const struct stacks *stacks = writer->model->stacks;
     size_t count = stacks_callsite_count(stacks);
     uint32_t *nodes = xcalloc(count, sizeof *nodes);
     for (size_t id = 0; id < count; id++) {
+        row_id later_parent = stacks_get_callsite(stacks, (row_id)MIN(id + PREFETCH_AHEAD, count - 1)).parent;
+        if (later_parent != NONE)
+            __builtin_prefetch(&writer->calls.nodes.items[nodes[later_parent]]);
         struct callsite callsite = stacks_get_callsite(stacks, (row_id)id);
         struct function_list functions = stacks_functions(stacks, callsite.frame);
         uint32_t node = callsite.parent == NONE ? TREE_TOP : nodes[callsite.parent];
         for (size_t i = functions.count; i-- > 0;)
-            node = label_tree_child(&builder->calls, node, functions.ids[i]);
+            node = label_tree_child(&writer->calls, node, functions.ids[i]);
         nodes[id] = node;
     }
     return nodes;
 }
 
 /* Paths are the nodes of a tree that is labelled with names, and so merges what differs only in its files. */
-static void number_paths(struct builder *builder)
+static void number_paths(struct node_writer *writer)
 {
-    size_t count = builder->calls.nodes.count;
+    size_t count = writer->calls.nodes.count;
     struct label_tree paths = {0};
-    builder->path_of = xcalloc(count, sizeof *builder->path_of);
+    writer->path_of = xcalloc(count, sizeof *writer->path_of);
     for (size_t i = 0; i < count; i++) {
-        const struct tree_node *call = &builder->calls.nodes.items[i];
-        uint32_t parent = call->parent == TREE_TOP ? TREE_TOP : builder->path_of[call->parent];
-        builder->path_of[i] = label_tree_child(&paths, parent, builder->functions[call->label].name);
+        const struct tree_node *call = &writer->calls.nodes.items[i];
+        uint32_t parent = call->parent == TREE_TOP ? TREE_TOP : writer->path_of[call->parent];
+        writer->path_of[i] = label_tree_child(&paths, parent, writer->functions[call->label].name);
     }
-    label_tree_number(&paths, builder->function_count);
+    label_tree_number(&paths, writer->function_count);
     for (size_t i = 0; i < count; i++)
-        builder->path_of[i] = paths.nodes.items[builder->path_of[i]].number;
+        writer->path_of[i] = paths.nodes.items[writer->path_of[i]].number;
     label_tree_free(&paths);
 }
 
@@ -113,14 +125,13 @@ static const struct ancestor *climb_to(struct walk *walk, uint32_t id)
     return walk->ancestors.count ? &VEC_LAST(&walk->ancestors) : NULL;
 }
 
-/* Returns the id of its parent, or TREE_TOP. */
-static uint32_t write_node(const struct builder *builder, struct walk *walk, uint32_t position)
+static void write_node(const struct node_writer *writer, struct walk *walk, uint32_t position)
 {
-    const struct tree_node *call = &builder->calls.nodes.items[position];
+    const struct tree_node *call = &writer->calls.nodes.items[position];
     const struct ancestor *parent = climb_to(walk, call->number);
-    struct function_keys keys = builder->functions[call->label];
+    struct function_keys keys = writer->functions[call->label];
     struct ancestor node = {call->number, call->number + call->size, keys.name, call->label, 0, false};
-    if (stacks_function_is_kernel(builder->model->stacks, call->label))
+    if (stacks_function_is_kernel(writer->model->stacks, call->label))
         node.user_function = parent ? parent->user_function : FUNCTION_NO_STACK;
     if (parent) {
         node.call = map_pair(parent->name, node.name);
@@ -129,68 +140,88 @@ static uint32_t write_node(const struct builder *builder, struct walk *walk, uin
     if (node.is_first_of_call)
         map_set(&walk->calls, node.call, true);
 
-    uint32_t parent_id = parent ? parent->id : TREE_TOP;
-    INSERT(builder->model->store, call_node, .parent_id = parent ? (row_id)parent_id : NONE,
+    INSERT(writer->model->store, call_node, .parent_id = parent ? (row_id)parent->id : NONE,
            .descendants = call->size - 1, .depth = (int64_t)walk->ancestors.count, .function_id = call->label,
-           .user_function_id = node.user_function, .path = builder->path_of[position],
+           .user_function_id = node.user_function, .path = writer->path_of[position],
            .is_first_of_function = is_first(&walk->function_ends[call->label], &node),
            .is_first_of_file = is_first(&walk->file_ends[keys.file], &node), .is_first_of_call = node.is_first_of_call);
     VEC_PUSH(&walk->ancestors, node);
-    return parent_id;
 }
 
-/* Returns each node's parent. */
-static uint32_t *write_nodes(const struct builder *builder)
+static void write_nodes(void *argument)
 {
-    enum { PREFETCH_AHEAD = 8 };
-    size_t count = builder->calls.nodes.count;
-    uint32_t *by_id = xcalloc(count, sizeof *by_id); /* A node's position, until it is written; then its parent. */
-    for (uint32_t i = 0; i < count; i++)
-        by_id[builder->calls.nodes.items[i].number] = i;
-
-    struct walk walk = {.function_ends = xcalloc(builder->function_count, sizeof(uint32_t)),
-                        .file_ends = xcalloc(builder->function_count + 1, sizeof(uint32_t))};
-    for (size_t id = 0; id < count; id++) {
-        uint32_t ahead = by_id[MIN(id + PREFETCH_AHEAD, count - 1)];
-        __builtin_prefetch(&builder->calls.nodes.items[ahead]);
-        __builtin_prefetch(&builder->path_of[ahead]);
-        by_id[id] = write_node(builder, &walk, by_id[id]);
+    struct node_writer *writer = argument;
+    writer->functions = list_keys(writer->model->stacks, writer->function_count);
+    number_paths(writer);
+    struct walk walk = {.function_ends = xcalloc(writer->function_count, sizeof(uint32_t)),
+                        .file_ends = xcalloc(writer->function_count + 1, sizeof(uint32_t))};
+    for (size_t id = 0, count = writer->calls.nodes.count; id < count; id++) {
+        uint32_t ahead = writer->positions[MIN(id + PREFETCH_AHEAD, count - 1)];
+        __builtin_prefetch(&writer->calls.nodes.items[ahead]);
+        __builtin_prefetch(&writer->path_of[ahead]);
+        write_node(writer, &walk, writer->positions[id]);
     }
+    store_close_table(writer->model->store, TABLE_CALL_NODE);
+
     VEC_FREE(&walk.ancestors);
     map_free(&walk.calls);
     free(walk.function_ends);
     free(walk.file_ends);
-    return by_id;
+    free(writer->path_of);
+    free(writer->functions);
 }
 
-struct call_nodes call_nodes_write(struct model *model)
+static void write_callsites(void *argument)
+{
+    const struct node_writer *writer = argument;
+    for (size_t id = 0, count = stacks_callsite_count(writer->model->stacks); id < count; id++)
+        INSERT(writer->model->store, callsite_node, .node_id = writer->of_callsite[id]);
+    store_close_table(writer->model->store, TABLE_CALLSITE_NODE);
+}
+
+/* Lists the nodes by id, and turns the positions in `of_callsite` into ids. */
+static void list_by_id(struct call_nodes *nodes)
+{
+    struct node_writer *writer = nodes->writer;
+    const struct tree_node *calls = writer->calls.nodes.items;
+    writer->positions = xcalloc(nodes->count, sizeof *writer->positions);
+    nodes->parents = xcalloc(nodes->count, sizeof *nodes->parents);
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        writer->positions[calls[i].number] = i;
+        nodes->parents[calls[i].number] = calls[i].parent == TREE_TOP ? TREE_TOP : calls[calls[i].parent].number;
+    }
+    for (size_t id = 0, count = stacks_callsite_count(writer->model->stacks); id < count; id++)
+        nodes->of_callsite[id] = calls[nodes->of_callsite[id]].number;
+}
+
+struct call_nodes call_nodes_start(struct model *model)
 {
     stacks_list_functions(model->stacks, NULL);
-    struct builder builder = {.model = model, .function_count = stacks_function_count(model->stacks)};
-    builder.functions = list_keys(model->stacks, builder.function_count);
+    struct node_writer *writer = NEW(struct node_writer);
+    *writer = (struct node_writer){.model = model, .function_count = stacks_function_count(model->stacks)};
     /* The lowest label gets the lowest number, which is NODE_NO_STACK. */
-    label_tree_child(&builder.calls, TREE_TOP, FUNCTION_NO_STACK);
-    struct call_nodes result = {.of_callsite = add_callsites(&builder)};
-    label_tree_number(&builder.calls, builder.function_count);
-    number_paths(&builder);
+    label_tree_child(&writer->calls, TREE_TOP, FUNCTION_NO_STACK);
+    struct call_nodes nodes = {.of_callsite = add_callsites(writer), .writer = writer};
+    nodes.count = writer->calls.nodes.count;
+    label_tree_number(&writer->calls, writer->function_count);
+    list_by_id(&nodes);
 
-    result.count = builder.calls.nodes.count;
-    result.parents = write_nodes(&builder);
-    for (size_t id = 0, count = stacks_callsite_count(model->stacks); id < count; id++) {
-        result.of_callsite[id] = builder.calls.nodes.items[result.of_callsite[id]].number;
-        INSERT(model->store, callsite_node, .node_id = result.of_callsite[id]);
-    }
-    store_close_table(model->store, TABLE_CALL_NODE);
-    store_close_table(model->store, TABLE_CALLSITE_NODE);
-
-    label_tree_free(&builder.calls);
-    free(builder.path_of);
-    free(builder.functions);
-    return result;
+    writer->of_callsite = nodes.of_callsite;
+    writer->node_worker = worker_create(model->workspace->pool, 1);
+    writer->callsite_worker = worker_create(model->workspace->pool, 1);
+    worker_give(writer->node_worker, write_nodes, writer);
+    worker_give(writer->callsite_worker, write_callsites, writer);
+    return nodes;
 }
 
-void call_nodes_free(struct call_nodes *nodes)
+void call_nodes_finish(struct call_nodes *nodes)
 {
+    struct node_writer *writer = nodes->writer;
+    worker_destroy(writer->node_worker);
+    worker_destroy(writer->callsite_worker);
+    label_tree_free(&writer->calls);
+    free(writer->positions);
+    free(writer);
     free(nodes->parents);
     free(nodes->of_callsite);
 }

@@ -10,8 +10,11 @@ struct call_nodes {
     size_t count;
     uint32_t *parents;     /* By node id. A parent's id is lower than its children's; UINT32_MAX for a root. */
     uint32_t *of_callsite; /* The node of each callsite's innermost function. */
+    struct node_writer *writer;
 };
 
-/* Builds the tree from the model's stacks and writes it. */
-struct call_nodes call_nodes_write(struct model *model);
-void call_nodes_free(struct call_nodes *nodes);
+/* Builds the tree from the model's stacks, and has the pool write its tables. The stacks must not change meanwhile. */
+struct call_nodes call_nodes_start(struct model *model);
+
+/* Waits for the tables, and frees the tree. */
+void call_nodes_finish(struct call_nodes *nodes);

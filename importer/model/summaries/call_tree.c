@@ -10,9 +10,21 @@ enum { WORD_BITS = 64 };
 /* How many nodes may share the row of a later one. The view call_tree looks this far ahead. */
 enum { MAX_SHARERS = 31 };
 
+/* Of the workspace's memory, for the arrays of weights by callsite. */
+enum { ARRAYS_SHARE = 8 };
+
+struct stack_weight {
+    int64_t sum, samples;
+};
+
+/* One event's, by callsite id plus one. The first is for the samples with no stack. */
+typedef VEC(struct stack_weight) stack_weights;
+
 struct call_tree {
     struct model *model;
-    struct tally *stacks; /* By event and callsite. */
+    VEC(stack_weights) by_event;
+    size_t room;            /* How many more weights those arrays may hold. */
+    struct tally *overflow; /* By event and callsite: what they had no room for. */
     int64_t max_sharers;
 };
 
@@ -20,12 +32,18 @@ struct node_weight {
     int64_t self, total, samples;
 };
 
-/* One event's weights. They are cleared as they are written, so an event costs only the nodes that it reaches. */
+/* A bit for each node or frame. */
+struct marks {
+    uint64_t *words;
+    size_t word_count;
+};
+
+/* One event's weights. They are cleared as they are written, so an event costs only what it reaches. */
 struct weights {
     struct call_nodes nodes;
     struct node_weight *of_node;
-    uint64_t *reached; /* A bit for each node. */
-    size_t word_count;
+    int64_t *of_frame;
+    struct marks reached_nodes, reached_frames;
 };
 
 struct call_tree *call_tree_create(struct model *model)
@@ -33,13 +51,17 @@ struct call_tree *call_tree_create(struct model *model)
     struct call_tree *tree = NEW(struct call_tree);
     tree->model = model;
     tree->max_sharers = MAX_SHARERS;
-    tree->stacks = tally_create(model->workspace);
+    tree->room = model->workspace->memory / ARRAYS_SHARE / sizeof(struct stack_weight);
+    tree->overflow = tally_create(model->workspace);
     return tree;
 }
 
 void call_tree_destroy(struct call_tree *tree)
 {
-    tally_destroy(tree->stacks);
+    VEC_FOR_EACH (stacks, &tree->by_event)
+        VEC_FREE(stacks);
+    VEC_FREE(&tree->by_event);
+    tally_destroy(tree->overflow);
     free(tree);
 }
 
@@ -54,21 +76,64 @@ void call_tree_replace_tables(struct call_tree *tree, int format_version)
 
 void call_tree_add(struct call_tree *tree, row_id event, row_id callsite, int64_t weight, int64_t samples)
 {
-    tally_add(tree->stacks, &(struct tally_group){.major = event, .minor = callsite, .count = samples, .sum = weight});
+    VEC_EXTEND_TO(&tree->by_event, (size_t)event + 1);
+    stack_weights *stacks = &tree->by_event.items[event];
+    size_t place = callsite == NONE ? 0 : (size_t)callsite + 1;
+    if (place >= stacks->count + tree->room) {
+        tally_add(tree->overflow,
+                  &(struct tally_group){.major = event, .minor = callsite, .count = samples, .sum = weight});
+        return;
+    }
+    if (place >= stacks->count) {
+        tree->room -= place + 1 - stacks->count;
+        VEC_EXTEND_TO(stacks, place + 1);
+    }
+    stacks->items[place].sum = saturating_add(stacks->items[place].sum, weight);
+    stacks->items[place].samples += samples;
+}
+
+static struct marks marks_for(size_t count)
+{
+    size_t word_count = (count + WORD_BITS - 1) / WORD_BITS;
+    return (struct marks){xcalloc(word_count, sizeof(uint64_t)), word_count};
+}
+
+static void mark(struct marks *marks, size_t id)
+{
+    marks->words[id / WORD_BITS] |= (uint64_t)1 << id % WORD_BITS;
+}
+
+static bool is_marked(const struct marks *marks, size_t id)
+{
+    return marks->words[id / WORD_BITS] >> id % WORD_BITS & 1;
+}
+
+/* Clears the lowest mark and sets `*id` to it, or returns false. None may be below the `*id` that it is given. */
+static bool take_mark(struct marks *marks, size_t *id)
+{
+    for (size_t word = *id / WORD_BITS; word < marks->word_count; word++) {
+        uint64_t *bits = &marks->words[word];
+        if (*bits) {
+            *id = word * WORD_BITS + (size_t)__builtin_ctzll(*bits);
+            *bits &= *bits - 1;
+            return true;
+        }
+    }
+    return false;
 }
 
 static struct node_weight *reach(struct weights *weights, size_t node)
 {
-    weights->reached[node / WORD_BITS] |= (uint64_t)1 << node % WORD_BITS;
+    mark(&weights->reached_nodes, node);
     return &weights->of_node[node];
 }
 
 /* From the last node to the first, so that each is whole before it is added to its parent. */
 static void sum_totals(struct weights *weights)
 {
-    for (size_t word = weights->word_count; word-- > 0;) {
-        for (size_t bit = WORD_BITS; weights->reached[word] && bit-- > 0;) {
-            if (!(weights->reached[word] >> bit & 1))
+    for (size_t word = weights->reached_nodes.word_count; word-- > 0;) {
+        for (size_t bit = WORD_BITS; weights->reached_nodes.words[word] && bit-- > 0;) {
+            if (!is_marked(&weights->reached_nodes, word * WORD_BITS + bit))
                 continue;
             struct node_weight *node = &weights->of_node[word * WORD_BITS + bit];
             node->total = saturating_add(node->total, node->self);
@@ -85,8 +150,7 @@ static void sum_totals(struct weights *weights)
 static bool can_share_next(const struct weights *weights, size_t id)
 {
     size_t next = id + 1;
-    return !weights->of_node[id].samples && next < weights->nodes.count &&
-           weights->reached[next / WORD_BITS] >> next % WORD_BITS & 1 &&
+    return !weights->of_node[id].samples && next < weights->nodes.count && is_marked(&weights->reached_nodes, next) &&
            weights->of_node[next].total == weights->of_node[id].total;
 }
 
@@ -94,60 +158,70 @@ static void write_event(const struct call_tree *tree, struct weights *weights, r
 {
     sum_totals(weights);
     int64_t sharers = 0;
-    for (size_t word = 0; word < weights->word_count; word++) {
-        for (uint64_t *bits = &weights->reached[word]; *bits; *bits &= *bits - 1) {
-            size_t id = word * WORD_BITS + (size_t)__builtin_ctzll(*bits);
-            struct node_weight *node = &weights->of_node[id];
-            if (sharers < tree->max_sharers && can_share_next(weights, id)) {
-                sharers++;
-            } else {
-                INSERT(tree->model->store, call_weight, .event_id = event, .node_id = (row_id)id, .self = node->self,
-                       .total = node->total, .samples = node->samples, .sharers = sharers ?: NONE);
-                sharers = 0;
-            }
-            *node = (struct node_weight){0};
+    for (size_t id = 0; take_mark(&weights->reached_nodes, &id);) {
+        struct node_weight *node = &weights->of_node[id];
+        if (sharers < tree->max_sharers && can_share_next(weights, id)) {
+            sharers++;
+        } else {
+            INSERT(tree->model->store, call_weight, .event_id = event, .node_id = (row_id)id, .self = node->self,
+                   .total = node->total, .samples = node->samples, .sharers = sharers ?: NONE);
+            sharers = 0;
         }
+        *node = (struct node_weight){0};
+    }
+    for (size_t id = 0; take_mark(&weights->reached_frames, &id);) {
+        INSERT(tree->model->store, frame_weight, .event_id = event, .frame_id = (row_id)id,
+               .self = weights->of_frame[id]);
+        weights->of_frame[id] = 0;
     }
 }
 
-/* Writes the weights of the nodes, and adds those of the innermost frames to `frames`. */
-static void weigh(struct call_tree *tree, struct weights *weights, struct tally *frames)
+/* Adds a stack's weight to the node where it ends, and to its innermost frame. */
+static void add_stack(const struct call_tree *tree, struct weights *weights, row_id callsite,
+                      struct stack_weight weight)
 {
-    struct tally_group stack;
-    bool has_more = tally_next(tree->stacks, &stack);
-    while (has_more) {
-        row_id event = stack.major;
-        for (; has_more && stack.major == event; has_more = tally_next(tree->stacks, &stack)) {
-            row_id callsite = stack.minor;
-            struct node_weight *node =
-                reach(weights, callsite == NONE ? NODE_NO_STACK : weights->nodes.of_callsite[callsite]);
-            node->self = saturating_add(node->self, stack.sum);
-            node->samples += stack.count;
-            if (callsite != NONE) {
-                stack.minor = stacks_get_callsite(tree->model->stacks, callsite).frame;
-                tally_add(frames, &stack);
-            }
-        }
+    struct node_weight *node = reach(weights, callsite == NONE ? NODE_NO_STACK : weights->nodes.of_callsite[callsite]);
+    node->self = saturating_add(node->self, weight.sum);
+    node->samples += weight.samples;
+    if (callsite == NONE)
+        return;
+    size_t frame = (size_t)stacks_get_callsite(tree->model->stacks, callsite).frame;
+    mark(&weights->reached_frames, frame);
+    weights->of_frame[frame] = saturating_add(weights->of_frame[frame], weight.sum);
+}
+
+static void weigh(struct call_tree *tree, struct weights *weights)
+{
+    struct tally_group extra;
+    bool has_extra = tally_next(tree->overflow, &extra);
+    for (row_id event = 0; event < (row_id)tree->by_event.count; event++) {
+        stack_weights *stacks = &tree->by_event.items[event];
+        if (!stacks->count && !(has_extra && extra.major == event))
+            continue;
+        for (size_t place = 0; place < stacks->count; place++)
+            if (stacks->items[place].samples)
+                add_stack(tree, weights, place ? (row_id)place - 1 : NONE, stacks->items[place]);
+        VEC_FREE(stacks);
+        for (; has_extra && extra.major == event; has_extra = tally_next(tree->overflow, &extra))
+            add_stack(tree, weights, extra.minor, (struct stack_weight){extra.sum, extra.count});
         write_event(tree, weights, event);
     }
 }
 
 struct error *call_tree_finish(struct call_tree *tree)
 {
-    struct weights weights = {.nodes = call_nodes_write(tree->model)};
+    struct weights weights = {.nodes = call_nodes_start(tree->model)};
+    size_t frame_count = stacks_frame_count(tree->model->stacks);
     weights.of_node = xcalloc(weights.nodes.count, sizeof *weights.of_node);
-    weights.word_count = (weights.nodes.count + WORD_BITS - 1) / WORD_BITS;
-    weights.reached = xcalloc(weights.word_count, sizeof *weights.reached);
+    weights.of_frame = xcalloc(frame_count, sizeof *weights.of_frame);
+    weights.reached_nodes = marks_for(weights.nodes.count);
+    weights.reached_frames = marks_for(frame_count);
+    weigh(tree, &weights);
 
-    struct tally *frames = tally_create(tree->model->workspace);
-    weigh(tree, &weights, frames);
-    for (struct tally_group frame; tally_next(frames, &frame);)
-        INSERT(tree->model->store, frame_weight, .event_id = frame.major, .frame_id = frame.minor, .self = frame.sum);
-    struct error *error = error_first(tally_check(tree->stacks), tally_check(frames));
-
-    tally_destroy(frames);
-    call_nodes_free(&weights.nodes);
     free(weights.of_node);
-    free(weights.reached);
-    return error;
+    free(weights.of_frame);
+    free(weights.reached_nodes.words);
+    free(weights.reached_frames.words);
+    call_nodes_finish(&weights.nodes);
+    return tally_check(tree->overflow);
 }
