@@ -122,15 +122,6 @@ static void use_context(struct samples *samples, int64_t cpu, enum cpu_mode mode
     samples->contexts.items[context] = true;
 }
 
-/* Puts a sample on the timeline. Call it just before inserting the sample's row, whose id it takes to be the next. */
-static void draw(struct model *model, const struct sample *sample)
-{
-    summaries_draw(model->summaries, &(struct strip_item){.strip = strip_id(STRIP_SAMPLES, MAX(sample->utid, 0), 0),
-                                                          .id = store_row_count(model->store, TABLE_SAMPLE),
-                                                          .ts = sample->ts,
-                                                          .label = MAX(sample->callsite, -1)});
-}
-
 row_id samples_add(struct samples *samples, const struct sample *sample)
 {
     struct model *model = samples->model;
@@ -140,9 +131,9 @@ row_id samples_add(struct samples *samples, const struct sample *sample)
     if (UNLIKELY(sample->unwind_error))
         stats_count(model->stats, &stat_unfinished_stack);
     use_context(samples, sample->cpu, sample->mode);
-    summaries_sample(model->summaries, sample->event, sample->callsite, sample->utid, sample->weight);
-    if (sample->ts != NONE)
-        draw(model, sample);
+    row_id id = store_row_count(model->store, TABLE_SAMPLE);
+    summaries_sample(model->summaries, &(struct finished_sample){id, sample->ts, sample->event, sample->callsite,
+                                                                 sample->utid, sample->weight});
     return INSERT(model->store, sample, .ts = sample->ts, .utid = sample->utid, .event_id = sample->event,
                   .weight = sample->weight, .callsite_id = sample->callsite,
                   .mode = sample->mode == CPU_MODE_NOT_RECORDED ? NONE : sample->mode, .cpu = sample->cpu,

@@ -3,7 +3,7 @@
 #include "model/model.h"
 #include "model/stacks_state.h"
 
-enum { FIRST_CALLSITE_CAPACITY = 256 };
+enum { FIRST_CALLSITE_CAPACITY = 256, PREFETCH_AHEAD = 16 };
 
 struct stacks *stacks_create(struct model *model)
 {
@@ -174,6 +174,11 @@ static inline uint32_t extend_hash(uint32_t parent_hash, row_id frame)
     return (uint32_t)hash_int(map_pair(parent_hash, (uint32_t)frame + 1));
 }
 
+static inline void prefetch_slot(const struct stacks *stacks, uint32_t hash)
+{
+    __builtin_prefetch(&stacks->callsite_slots[hash & (stacks->callsite_capacity - 1)]);
+}
+
 /* The slot that holds the callsite, or the free one where it would go. */
 static inline struct callsite_slot *slot_for(const struct stacks *stacks, const struct stored_callsite *callsite)
 {
@@ -184,14 +189,26 @@ static inline struct callsite_slot *slot_for(const struct stacks *stacks, const 
     }
 }
 
+/* Whether it was added straight after its parent, as most of a new stack is. Such a callsite has no slot. */
+static inline bool follows_parent(const struct stored_callsite *callsite, uint32_t id)
+{
+    return id && callsite->parent_after == id;
+}
+
 static void grow_callsite_slots(struct stacks *stacks)
 {
     free(stacks->callsite_slots);
     stacks->callsite_capacity *= 2;
     stacks->callsite_slots = xcalloc_aligned(stacks->callsite_capacity * sizeof *stacks->callsite_slots);
-    uint32_t id_after = 0;
-    VEC_FOR_EACH (callsite, &stacks->callsites)
-        *slot_for(stacks, callsite) = (struct callsite_slot){callsite->parent_after, callsite->frame, ++id_after};
+    const struct stored_callsite *callsites = stacks->callsites.items;
+    for (uint32_t id = 0, count = (uint32_t)stacks->callsites.count; id < count; id++) {
+        uint32_t ahead = MIN(id + PREFETCH_AHEAD, count - 1);
+        if (!follows_parent(&callsites[ahead], ahead))
+            prefetch_slot(stacks, callsites[ahead].hash);
+        const struct stored_callsite *callsite = &callsites[id];
+        if (!follows_parent(callsite, id))
+            *slot_for(stacks, callsite) = (struct callsite_slot){callsite->parent_after, callsite->frame, id + 1};
+    }
 }
 
 static struct stored_callsite child_of(const struct stacks *stacks, row_id parent, row_id frame)
@@ -209,18 +226,30 @@ void stacks_restore_callsite(struct stacks *stacks, row_id parent, row_id frame)
     VEC_PUSH(&stacks->callsites, callsite);
 }
 
-/* Returns the id plus one. */
+/* These two return the id plus one. */
+static inline uint32_t add_callsite(struct stacks *stacks, struct stored_callsite callsite)
+{
+    VEC_PUSH(&stacks->callsites, callsite);
+    INSERT(stacks->store, stack_profile_callsite, .depth = callsite.depth,
+           .parent_id = callsite.parent_after ? (row_id)callsite.parent_after - 1 : NONE, .frame_id = callsite.frame);
+    return (uint32_t)stacks->callsites.count;
+}
+
 static inline uint32_t find_or_add_callsite(struct stacks *stacks, struct stored_callsite callsite)
 {
+    uint32_t next = callsite.parent_after; /* The id that follows the parent's. */
+    if (next && next == stacks->callsites.count)
+        return add_callsite(stacks, callsite);
+    if (next && follows_parent(&stacks->callsites.items[next], next) &&
+        stacks->callsites.items[next].frame == callsite.frame)
+        return next + 1;
+
     struct callsite_slot *slot = slot_for(stacks, &callsite);
     if (slot->id_after)
         return slot->id_after;
-    VEC_PUSH(&stacks->callsites, callsite);
-    uint32_t id_after = (uint32_t)stacks->callsites.count;
+    uint32_t id_after = add_callsite(stacks, callsite);
     *slot = (struct callsite_slot){callsite.parent_after, callsite.frame, id_after};
-    INSERT(stacks->store, stack_profile_callsite, .depth = callsite.depth,
-           .parent_id = callsite.parent_after ? (row_id)callsite.parent_after - 1 : NONE, .frame_id = callsite.frame);
-    if (id_after > stacks->callsite_capacity / 4 * 3)
+    if (++stacks->used_slots > stacks->callsite_capacity / 4 * 3)
         grow_callsite_slots(stacks);
     return id_after;
 }
@@ -230,12 +259,25 @@ row_id stacks_callsite(struct stacks *stacks, row_id parent, row_id frame)
     return find_or_add_callsite(stacks, child_of(stacks, parent, frame)) - 1;
 }
 
+void stacks_prefetch_callsite(const struct stacks *stacks, row_id callsite)
+{
+    if (callsite == NONE)
+        return;
+    __builtin_prefetch(&stacks->callsites.items[callsite]);
+    __builtin_prefetch(&stacks->callsites.items[callsite + 1].frame);
+}
+
+void stacks_prefetch_child(const struct stacks *stacks, row_id parent, row_id frame)
+{
+    prefetch_slot(stacks, child_of(stacks, parent, frame).hash);
+}
+
 row_id stacks_intern(struct stacks *stacks, const row_id *frames, size_t count)
 {
     uint32_t hash = 0;
     for (size_t i = count; i--;) {
         hash = extend_hash(hash, frames[i]);
-        __builtin_prefetch(&stacks->callsite_slots[hash & (stacks->callsite_capacity - 1)]);
+        prefetch_slot(stacks, hash);
     }
     struct stored_callsite callsite = {0};
     for (size_t i = count; i--; callsite.depth++) {

@@ -55,6 +55,10 @@ row_id stacks_address(struct stacks *stacks, row_id mapping, uint64_t rel_pc, bo
 /* `parent` is NONE for the outermost frame. */
 row_id stacks_callsite(struct stacks *stacks, row_id parent, row_id frame);
 
+/* These make a later stacks_callsite quicker, by loading its parent, and then its place. The first accepts NONE. */
+void stacks_prefetch_callsite(const struct stacks *stacks, row_id callsite);
+void stacks_prefetch_child(const struct stacks *stacks, row_id parent, row_id frame);
+
 /* The callsite of a whole stack, whose innermost frame is first. NONE if it is empty. */
 row_id stacks_intern(struct stacks *stacks, const row_id *frames, size_t count);
 

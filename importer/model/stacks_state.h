@@ -55,8 +55,8 @@ struct stacks {
     struct callsite_slot {
         uint32_t parent_after, frame;
         uint32_t id_after; /* 0 in a free slot. */
-    } * callsite_slots;    /* Linear probing; at most three quarters are used. */
-    size_t callsite_capacity;
+    } * callsite_slots;    /* For those that do not follow their parent. Linear probing; at most 3/4 are used. */
+    size_t callsite_capacity, used_slots;
 
     /* Filled by stacks_list_functions. An outline is a symbol set followed by the function of each of its lines. */
     VEC(struct function) functions;

@@ -21,10 +21,7 @@ struct report {
         struct strip_item item;
         struct finished_slice slice; /* Of one that begins, only the name and the thread. */
         struct finished_counter counter;
-        struct {
-            row_id event, callsite, utid;
-            int64_t weight;
-        } sample;
+        struct finished_sample sample;
         struct finished_sched sched;
         struct finished_state state;
     };
@@ -91,6 +88,15 @@ static void add_state(const struct parts *parts, const struct finished_state *st
     slice_states_add_state(parts->slice_states, state);
 }
 
+static void add_sample(const struct parts *parts, const struct finished_sample *sample)
+{
+    call_tree_add(parts->call_tree, sample->event, sample->callsite, sample->weight, 1);
+    thread_weights_add(parts->thread_weights, sample->event, sample->utid, sample->weight);
+    if (sample->ts != NONE)
+        strips_add(parts->strips, &(struct strip_item){strip_id(STRIP_SAMPLES, MAX(sample->utid, 0), 0), sample->id,
+                                                       sample->ts, .label = MAX(sample->callsite, -1)});
+}
+
 static void add_report(const struct parts *parts, const struct report *report)
 {
     switch (report->kind) {
@@ -109,8 +115,7 @@ static void add_report(const struct parts *parts, const struct report *report)
         add_counter(parts, &report->counter);
         break;
     case REPORT_SAMPLE:
-        call_tree_add(parts->call_tree, report->sample.event, report->sample.callsite, report->sample.weight, 1);
-        thread_weights_add(parts->thread_weights, report->sample.event, report->sample.utid, report->sample.weight);
+        add_sample(parts, &report->sample);
         break;
     case REPORT_SCHED:
         add_run(parts, &report->sched);
@@ -261,13 +266,9 @@ void summaries_counter_finished(struct summaries *summaries, const struct finish
     new_report(summaries, REPORT_COUNTER)->counter = *counter;
 }
 
-void summaries_sample(struct summaries *summaries, row_id event, row_id callsite, row_id utid, int64_t weight)
+void summaries_sample(struct summaries *summaries, const struct finished_sample *sample)
 {
-    struct report *report = new_report(summaries, REPORT_SAMPLE);
-    report->sample.event = event;
-    report->sample.callsite = callsite;
-    report->sample.utid = utid;
-    report->sample.weight = weight;
+    new_report(summaries, REPORT_SAMPLE)->sample = *sample;
 }
 
 void summaries_sched_finished(struct summaries *summaries, const struct finished_sched *sched)

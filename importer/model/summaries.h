@@ -28,6 +28,14 @@ struct finished_counter {
     bool has_levels; /* Whether the time at each of the track's values is wanted. */
 };
 
+/* `ts`, `callsite` and `utid` may be NONE. */
+struct finished_sample {
+    row_id id;
+    int64_t ts;
+    row_id event, callsite, utid;
+    int64_t weight;
+};
+
 struct finished_sched {
     row_id id;
     int64_t ts, dur;
@@ -63,8 +71,7 @@ void summaries_slice_finished(struct summaries *summaries, const struct finished
 /* Each track's values come in time order; tracks may be mixed in any way. */
 void summaries_counter_finished(struct summaries *summaries, const struct finished_counter *counter);
 
-/* `callsite` and `utid` may be NONE. */
-void summaries_sample(struct summaries *summaries, row_id event, row_id callsite, row_id utid, int64_t weight);
+void summaries_sample(struct summaries *summaries, const struct finished_sample *sample);
 
 /* Not for an idle thread. */
 void summaries_sched_finished(struct summaries *summaries, const struct finished_sched *sched);

@@ -54,6 +54,15 @@ static struct function_keys *list_keys(const struct stacks *stacks, size_t count
     return keys;
 }
 
+/* For a callsite that is about to be added. Its parent may not have a node yet, and then this is of no use. */
+static void prefetch_node(const struct node_writer *writer, const uint32_t *nodes, size_t id)
+{
+    struct callsite callsite = stacks_get_callsite(writer->model->stacks, (row_id)id);
+    struct function_list functions = stacks_functions(writer->model->stacks, callsite.frame);
+    if (callsite.parent != NONE)
+        label_tree_prefetch(&writer->calls, nodes[callsite.parent], functions.ids[functions.count - 1]);
+}
+
 /* Returns each callsite's node in `calls`. */
 static uint32_t *add_callsites(struct node_writer *writer)
 {
@@ -61,9 +70,7 @@ static uint32_t *add_callsites(struct node_writer *writer)
     size_t count = stacks_callsite_count(stacks);
     uint32_t *nodes = xcalloc(count, sizeof *nodes);
     for (size_t id = 0; id < count; id++) {
-        row_id later_parent = stacks_get_callsite(stacks, (row_id)MIN(id + PREFETCH_AHEAD, count - 1)).parent;
-        if (later_parent != NONE)
-            __builtin_prefetch(&writer->calls.nodes.items[nodes[later_parent]]);
+        prefetch_node(writer, nodes, MIN(id + PREFETCH_AHEAD, count - 1));
         struct callsite callsite = stacks_get_callsite(stacks, (row_id)id);
         struct function_list functions = stacks_functions(stacks, callsite.frame);
         uint32_t node = callsite.parent == NONE ? TREE_TOP : nodes[callsite.parent];
@@ -81,6 +88,9 @@ static void number_paths(struct node_writer *writer)
     struct label_tree paths = {0};
     writer->path_of = xcalloc(count, sizeof *writer->path_of);
     for (size_t i = 0; i < count; i++) {
+        const struct tree_node *later = &writer->calls.nodes.items[MIN(i + PREFETCH_AHEAD, count - 1)];
+        if (i && later->parent != TREE_TOP)
+            label_tree_prefetch(&paths, writer->path_of[later->parent], writer->functions[later->label].name);
         const struct tree_node *call = &writer->calls.nodes.items[i];
         uint32_t parent = call->parent == TREE_TOP ? TREE_TOP : writer->path_of[call->parent];
         writer->path_of[i] = label_tree_child(&paths, parent, writer->functions[call->label].name);

@@ -13,6 +13,9 @@ enum { MAX_SHARERS = 31 };
 /* Of the workspace's memory, for the arrays of weights by callsite. */
 enum { ARRAYS_SHARE = 8 };
 
+/* How many additions wait while their places in those arrays are fetched from memory. */
+enum { DELAY = 16 };
+
 struct stack_weight {
     int64_t sum, samples;
 };
@@ -20,11 +23,18 @@ struct stack_weight {
 /* One event's, by callsite id plus one. The first is for the samples with no stack. */
 typedef VEC(struct stack_weight) stack_weights;
 
+struct addition {
+    size_t event, place;
+    struct stack_weight weight;
+};
+
 struct call_tree {
     struct model *model;
     VEC(stack_weights) by_event;
-    size_t room;            /* How many more weights those arrays may hold. */
-    struct tally *overflow; /* By event and callsite: what they had no room for. */
+    size_t room;                    /* How many more weights those arrays may hold. */
+    struct tally *overflow;         /* By event and callsite: what they had no room for. */
+    struct addition pending[DELAY]; /* A ring. */
+    size_t added;
     int64_t max_sharers;
 };
 
@@ -74,6 +84,15 @@ void call_tree_replace_tables(struct call_tree *tree, int format_version)
         tree->max_sharers = 0;
 }
 
+static inline void settle(struct call_tree *tree, const struct addition *addition)
+{
+    if (!addition->weight.samples)
+        return;
+    struct stack_weight *weight = &tree->by_event.items[addition->event].items[addition->place];
+    weight->sum = saturating_add(weight->sum, addition->weight.sum);
+    weight->samples += addition->weight.samples;
+}
+
 void call_tree_add(struct call_tree *tree, row_id event, row_id callsite, int64_t weight, int64_t samples)
 {
     VEC_EXTEND_TO(&tree->by_event, (size_t)event + 1);
@@ -88,8 +107,10 @@ void call_tree_add(struct call_tree *tree, row_id event, row_id callsite, int64_
         tree->room -= place + 1 - stacks->count;
         VEC_EXTEND_TO(stacks, place + 1);
     }
-    stacks->items[place].sum = saturating_add(stacks->items[place].sum, weight);
-    stacks->items[place].samples += samples;
+    __builtin_prefetch(&stacks->items[place], 1);
+    struct addition *oldest = &tree->pending[tree->added++ % DELAY];
+    settle(tree, oldest);
+    *oldest = (struct addition){(size_t)event, place, {weight, samples}};
 }
 
 static struct marks marks_for(size_t count)
@@ -190,17 +211,27 @@ static void add_stack(const struct call_tree *tree, struct weights *weights, row
     weights->of_frame[frame] = saturating_add(weights->of_frame[frame], weight.sum);
 }
 
+static void add_stacks(const struct call_tree *tree, struct weights *weights, const stack_weights *stacks)
+{
+    for (size_t place = 0; place < stacks->count; place++) {
+        if (place + DELAY < stacks->count)
+            __builtin_prefetch(&weights->of_node[weights->nodes.of_callsite[place + DELAY - 1]], 1);
+        if (stacks->items[place].samples)
+            add_stack(tree, weights, place ? (row_id)place - 1 : NONE, stacks->items[place]);
+    }
+}
+
 static void weigh(struct call_tree *tree, struct weights *weights)
 {
+    for (size_t i = 0; i < DELAY; i++)
+        settle(tree, &tree->pending[(tree->added + i) % DELAY]);
     struct tally_group extra;
     bool has_extra = tally_next(tree->overflow, &extra);
     for (row_id event = 0; event < (row_id)tree->by_event.count; event++) {
         stack_weights *stacks = &tree->by_event.items[event];
         if (!stacks->count && !(has_extra && extra.major == event))
             continue;
-        for (size_t place = 0; place < stacks->count; place++)
-            if (stacks->items[place].samples)
-                add_stack(tree, weights, place ? (row_id)place - 1 : NONE, stacks->items[place]);
+        add_stacks(tree, weights, stacks);
         VEC_FREE(stacks);
         for (; has_extra && extra.major == event; has_extra = tally_next(tree->overflow, &extra))
             add_stack(tree, weights, extra.minor, (struct stack_weight){extra.sum, extra.count});

@@ -3,7 +3,7 @@
 uint32_t label_tree_child(struct label_tree *tree, uint32_t parent, uint32_t label)
 {
     uint32_t first = parent == TREE_TOP ? 0 : tree->nodes.items[parent].first_child;
-    if (first && tree->nodes.items[first].label == label)
+    if (first && tree->nodes.items[parent].first_label == label)
         return first;
     bool is_first = parent != TREE_TOP && !first;
     int64_t known = is_first ? NONE : map_get(&tree->children, map_pair(parent, label));
@@ -13,10 +13,12 @@ uint32_t label_tree_child(struct label_tree *tree, uint32_t parent, uint32_t lab
         out_of_memory();
     uint32_t node = (uint32_t)tree->nodes.count;
     VEC_PUSH(&tree->nodes, (struct tree_node){.parent = parent, .label = label, .size = 1});
-    if (is_first)
+    if (is_first) {
         tree->nodes.items[parent].first_child = node;
-    else
+        tree->nodes.items[parent].first_label = label;
+    } else {
         map_set(&tree->children, map_pair(parent, label), node);
+    }
     return node;
 }
 

@@ -9,8 +9,12 @@
 struct tree_node {
     uint32_t parent; /* Made before its children. */
     uint32_t label;
-    uint32_t first_child;  /* Or 0. Most nodes have no other, and so cost no lookup. */
-    uint32_t number, size; /* Once numbered: a node and its descendants have the `size` numbers from `number` on. */
+    uint32_t first_child; /* Or 0. Most nodes have no other, and so cost no lookup. */
+    union {
+        uint32_t first_label; /* That child's, until the tree is numbered. */
+        uint32_t number;      /* Then a node and its descendants have the `size` numbers from this on. */
+    };
+    uint32_t size;
 };
 
 struct label_tree {
@@ -20,6 +24,14 @@ struct label_tree {
 
 /* The position in `nodes` of the child with this label, which is made if it is new. */
 uint32_t label_tree_child(struct label_tree *tree, uint32_t parent, uint32_t label);
+
+/* Makes a later label_tree_child quicker, by loading what it will read. */
+static inline void label_tree_prefetch(const struct label_tree *tree, uint32_t parent, uint32_t label)
+{
+    __builtin_prefetch(&tree->nodes.items[parent]);
+    if (tree->children.count)
+        __builtin_prefetch(&tree->children.slots[hash_int(map_pair(parent, label)) & (tree->children.capacity - 1)]);
+}
 
 /* Numbers the nodes depth first, with siblings in the order of their labels. No node may be added afterwards. */
 void label_tree_number(struct label_tree *tree, size_t label_count);
