@@ -18,9 +18,9 @@ struct operation {
 
 /* Nearly every rule is an offset from a register or from the frame's address. Only the others have a program. */
 struct expression {
-    uint32_t program_after; /* Its number in `programs` plus one, or 0. */
-    uint32_t base;          /* A register, or FRAME_ADDRESS. */
-    uint64_t offset;
+    uint32_t program_size; /* How many operations; 0 if it has no program. */
+    uint32_t base;         /* A register, or FRAME_ADDRESS. */
+    uint64_t operand;      /* The offset, or the address of the program. */
 };
 
 struct register_rule {
@@ -80,15 +80,16 @@ static struct expression keep_expression(struct cfi *cfi, const Dwarf_Op *source
     if (!count || count > MAX_OPERATIONS)
         return (struct expression){.base = NO_BASE};
     if (count == 1 && source[0].atom == DW_OP_bregx && source[0].number < MAX_REGISTERS)
-        return (struct expression){.base = (uint32_t)source[0].number, .offset = source[0].number2};
+        return (struct expression){.base = (uint32_t)source[0].number, .operand = source[0].number2};
     if (source[0].atom == DW_OP_call_frame_cfa && (count == 1 || (count == 2 && source[1].atom == DW_OP_plus_uconst)))
-        return (struct expression){.base = FRAME_ADDRESS, .offset = count == 2 ? source[1].number : 0};
+        return (struct expression){.base = FRAME_ADDRESS, .operand = count == 2 ? source[1].number : 0};
 
     struct operation program[MAX_OPERATIONS];
     for (size_t i = 0; i < count; i++)
         program[i] = (struct operation){source[i].atom, source[i].number, source[i].number2};
-    return (struct expression){.program_after =
-                                   interner_add(&cfi->programs, str_of(program, count * sizeof *program), NULL) + 1};
+    uint32_t number = interner_add(&cfi->programs, str_of(program, count * sizeof *program), NULL);
+    return (struct expression){.program_size = (uint32_t)count,
+                               .operand = (uintptr_t)interner_key(&cfi->programs, number).data};
 }
 
 static const struct cfi_rules *keep_rules(struct cfi *cfi, Dwarf_Frame *frame)
@@ -151,7 +152,6 @@ bool cfi_is_signal_frame(const struct cfi_rules *rules)
 
 /* The stack machine of DWARF expressions, as far as compilers and libraries use it to describe frames. */
 struct evaluator {
-    const struct cfi *cfi;
     const struct stack_copy *stack;
     const struct registers *registers;
     uint64_t frame_address;
@@ -263,13 +263,12 @@ static void execute(struct evaluator *evaluator, const struct operation *operati
     }
 }
 
-static enum step run_program(struct evaluator evaluator, uint32_t number, uint64_t *value)
+static enum step run_program(struct evaluator evaluator, struct expression expression, uint64_t *value)
 {
-    struct str bytes = interner_key(&evaluator.cfi->programs, number);
-    const struct operation *program = (const void *)bytes.data;
+    const struct operation *program = (const void *)(uintptr_t)expression.operand;
     uint64_t operands[MAX_OPERANDS];
     evaluator.operands = operands;
-    for (size_t i = 0; i < bytes.size / sizeof *program && evaluator.result == STEP_DONE; i++)
+    for (size_t i = 0; i < expression.program_size && evaluator.result == STEP_DONE; i++)
         execute(&evaluator, &program[i]);
     if (evaluator.result == STEP_DONE)
         *value = pop(&evaluator);
@@ -278,22 +277,21 @@ static enum step run_program(struct evaluator evaluator, uint32_t number, uint64
 
 static inline enum step evaluate(const struct evaluator *evaluator, struct expression expression, uint64_t *value)
 {
-    if (UNLIKELY(expression.program_after))
-        return run_program(*evaluator, expression.program_after - 1, value);
+    if (UNLIKELY(expression.program_size))
+        return run_program(*evaluator, expression, value);
     if (expression.base != FRAME_ADDRESS && !register_is_known(evaluator->registers, expression.base))
         return STEP_NO_RULE;
     uint64_t base =
         expression.base == FRAME_ADDRESS ? evaluator->frame_address : evaluator->registers->values[expression.base];
-    *value = stack_word(evaluator->stack, base + expression.offset);
+    *value = stack_word(evaluator->stack, base + expression.operand);
     return STEP_DONE;
 }
 
-enum step cfi_step(const struct cfi *cfi, const struct cfi_rules *rules, const struct stack_copy *stack,
-                   struct registers *registers)
+enum step cfi_step(const struct cfi_rules *rules, const struct stack_copy *stack, struct registers *registers)
 {
     if (rules->is_outermost)
         return STEP_OUTERMOST;
-    struct evaluator evaluator = {.cfi = cfi, .stack = stack, .registers = registers};
+    struct evaluator evaluator = {.stack = stack, .registers = registers};
     enum step step = evaluate(&evaluator, rules->frame_address, &evaluator.frame_address);
     if (step != STEP_DONE)
         return step;

@@ -16,5 +16,5 @@ const struct cfi_rules *cfi_find(struct cfi *cfi, uint64_t address);
 /* Whether the function is the trampoline of a signal handler, whose caller was interrupted and made no call. */
 bool cfi_is_signal_frame(const struct cfi_rules *rules);
 
-enum step cfi_step(const struct cfi *cfi, const struct cfi_rules *rules, const struct stack_copy *stack,
-                   struct registers *registers);
+/* Rules never change, so any thread may follow them. */
+enum step cfi_step(const struct cfi_rules *rules, const struct stack_copy *stack, struct registers *registers);

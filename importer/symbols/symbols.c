@@ -60,6 +60,7 @@ struct symbols *symbols_create(struct model *model, const struct symbol_options 
     struct symbols *symbols = NEW(struct symbols);
     symbols->model = model;
     symbols->locator = locator_create(options);
+    symbols->unwinder = unwinder_create();
     return symbols;
 }
 

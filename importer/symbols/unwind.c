@@ -1,10 +1,10 @@
 #include "symbols/unwind.h"
 
 #include "model/model.h"
-#include "symbols/cfi.h"
-#include "symbols/exidx.h"
 #include "symbols/jit_cfi.h"
+#include "symbols/seen_code.h"
 #include "symbols/state.h"
+#include "symbols/unwind_tables.h"
 
 #include <sys/utsname.h>
 
@@ -66,26 +66,28 @@ static const struct architecture {
                     {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14}},
 };
 
-/* What is known of unwinding through one mapped file. */
-struct unwind_tables {
-    const struct binary *binary;
-    struct cfi *cfi;
-    struct exidx exidx;
-    struct {
-        uint64_t start, size;
-    } stubs[3];
+struct unwinder {
+    struct unwind_files files;
+    struct seen_code *seen;
+    struct jit_cfis generated;
+    struct unwind_frame *frames; /* What `unwind` gave last. */
 };
 
-struct unwinder {
-    VEC(struct unwind_tables) tables; /* By mapped file. */
-    struct jit_cfis generated;
-    struct unwind_frame frames[UNWIND_MAX_FRAMES];
+/* What an address lies in. */
+enum code_kind {
+    CODE_IN_FILE,
+    CODE_GENERATED, /* Or in any other memory that no file backs. */
+    CODE_UNMAPPED,
+    CODE_UNSEEN, /* A guess cannot tell. */
 };
 
 /* One sample being unwound. */
 struct walk {
     struct symbols *symbols;
-    row_id upid;
+    const struct unwind_process *process; /* NULL for a guess... */
+    const struct seen_ranges *seen;       /* ...which has these instead. */
+    int64_t pid;
+    uint64_t last_end; /* Of the region that was last added to the seen code. */
     const struct architecture *arch;
     struct stack_copy stack;
     struct registers registers;
@@ -105,45 +107,67 @@ enum unwind_arch unwind_arch_of(struct str machine, bool is_32_bit)
     return UNWIND_UNSUPPORTED;
 }
 
+struct unwinder *unwinder_create(void)
+{
+    struct unwinder *unwinder = NEW(struct unwinder);
+    unwinder->seen = seen_code_create();
+    return unwinder;
+}
+
 void unwinder_destroy(struct unwinder *unwinder)
 {
     if (!unwinder)
         return;
-    VEC_FOR_EACH (tables, &unwinder->tables)
-        cfi_destroy(tables->cfi);
-    VEC_FREE(&unwinder->tables);
+    unwind_files_free(&unwinder->files);
+    seen_code_destroy(unwinder->seen);
     jit_cfis_free(&unwinder->generated);
+    free(unwinder->frames);
     free(unwinder);
 }
 
-static const struct unwind_tables *tables_of(struct symbols *symbols, row_id mapping)
-{
-    size_t file = mappings_file_of(symbols->model->mappings, mapping);
-    VEC_EXTEND_TO(&symbols->unwinder->tables, file + 1);
-    struct unwind_tables *tables = &symbols->unwinder->tables.items[file];
-    if (tables->binary)
-        return tables;
+/* Finding the code at an address. */
 
-    struct binary *binary = symbols_binary(symbols, mapping);
-    *tables = (struct unwind_tables){binary, cfi_create(binary), .exidx = exidx_of(binary->code)};
-    static const char *const stub_sections[COUNT_OF(tables->stubs)] = {".plt", ".plt.sec", ".plt.got"};
-    for (size_t i = 0; binary->code && i < COUNT_OF(stub_sections); i++) {
-        GElf_Shdr header;
-        if (elf_file_section(binary->code, stub_sections[i], &header)) {
-            tables->stubs[i].start = header.sh_addr;
-            tables->stubs[i].size = header.sh_size;
-        }
+/* Sets the range, whose tables are NULL if no file may be used for it. */
+static enum code_kind find_mapped_code(struct symbols *symbols, const struct unwind_process *process, uint64_t address,
+                                       struct code_range *range)
+{
+    struct region region;
+    if (!process->locate(process->context, address, &region))
+        return CODE_UNMAPPED;
+    const struct mapping *mapping = mappings_get(symbols->model->mappings, region.mapping);
+    if (mapping->kind != MAPPING_FILE)
+        return CODE_GENERATED;
+    *range = (struct code_range){region.start, region.end, region.offset, NULL};
+    if (binary_may_serve(mapping))
+        range->tables = unwind_files_open(&symbols->unwinder->files, symbols, region.mapping);
+    return CODE_IN_FILE;
+}
+
+static struct unwind_frame frame_in(const struct code_range *range, uint64_t address)
+{
+    return (struct unwind_frame){address, address - range->start + range->offset, range->tables};
+}
+
+static enum code_kind find_code(struct walk *walk, uint64_t address, struct unwind_frame *frame)
+{
+    if (!walk->process) {
+        const struct code_range *seen = seen_ranges_find(walk->seen, address);
+        if (!seen)
+            return CODE_UNSEEN;
+        *frame = frame_in(seen, address);
+        return CODE_IN_FILE;
     }
-    return tables;
+    struct code_range range = {0};
+    enum code_kind kind = find_mapped_code(walk->symbols, walk->process, address, &range);
+    *frame = frame_in(&range, address);
+    if (kind == CODE_IN_FILE && range.end != walk->last_end) {
+        seen_code_add(walk->symbols->unwinder->seen, walk->pid, range);
+        walk->last_end = range.end;
+    }
+    return kind;
 }
 
-static bool is_in_stub(const struct unwind_tables *tables, uint64_t address)
-{
-    for (size_t i = 0; i < COUNT_OF(tables->stubs); i++)
-        if (address - tables->stubs[i].start < tables->stubs[i].size)
-            return true;
-    return false;
-}
+/* Finding the caller. */
 
 /* For code that has changed nothing since it was called. */
 static enum step step_from_entry(struct walk *walk)
@@ -175,67 +199,63 @@ static enum step step_by_frame_pointer(struct walk *walk)
     return STEP_DONE;
 }
 
-static enum step step_in_file(struct walk *walk, const struct unwind_tables *tables, uint64_t address)
+static enum step step_at_site(struct walk *walk, struct unwind_tables *tables, const struct unwind_site *site)
 {
     bool was_interrupted = walk->is_interrupted;
-    const struct cfi_rules *rules = cfi_find(tables->cfi, address);
-    walk->is_interrupted = rules && cfi_is_signal_frame(rules);
-    if (rules)
-        return cfi_step(tables->cfi, rules, &walk->stack, &walk->registers);
+    walk->is_interrupted = site->rules && cfi_is_signal_frame(site->rules);
+    if (site->rules)
+        return cfi_step(site->rules, &walk->stack, &walk->registers);
 
     /* Some linkers describe neither their stubs nor the entry point. */
-    if (was_interrupted && is_in_stub(tables, address))
+    bool is_in_stub = unwind_tables_has_stub_at(tables, site->address);
+    if (was_interrupted && is_in_stub)
         return step_from_entry(walk);
-    uint64_t entry = binary_file(tables->binary)->header.e_entry & walk->arch->pc_mask;
-    if (entry && address - entry < ENTRY_CODE_BYTES && !is_in_stub(tables, address) && !was_interrupted)
+    uint64_t entry = tables->file->header.e_entry & walk->arch->pc_mask;
+    if (entry && site->address - entry < ENTRY_CODE_BYTES && !is_in_stub && !was_interrupted)
         return STEP_OUTERMOST;
     if (!tables->exidx.entries.size)
         return step_by_frame_pointer(walk);
-    return exidx_step(&tables->exidx, address, &walk->stack, &walk->registers, &walk->is_interrupted);
+    return unwind_tables_step_by_exidx(tables, site->address, &walk->stack, &walk->registers, &walk->is_interrupted);
 }
 
 static enum step step_in_generated_code(struct walk *walk, uint64_t address)
 {
     walk->is_interrupted = false;
     struct jit_place place;
-    if (!jit_find(walk->symbols->model->jit, walk->upid, address, &place) || !place.eh_frame.size ||
+    if (!jit_find(walk->symbols->model->jit, walk->process->upid, address, &place) || !place.eh_frame.size ||
         walk->stack.big_endian)
         return step_by_frame_pointer(walk);
     struct cfi *cfi = jit_cfis_get(&walk->symbols->unwinder->generated, &place, walk->arch->machine);
     const struct cfi_rules *rules = cfi_find(cfi, JIT_CFI_CODE_START + address - place.start);
-    return rules ? cfi_step(cfi, rules, &walk->stack, &walk->registers) : step_by_frame_pointer(walk);
+    return rules ? cfi_step(rules, &walk->stack, &walk->registers) : step_by_frame_pointer(walk);
 }
 
 /* Returns what is wrong with the file, or NULL if it has set `result`. */
-static const char *step_in_mapping(struct walk *walk, const struct unwind_frame *frame, enum step *result)
+static const char *step_in_file(struct walk *walk, const struct unwind_frame *frame, enum step *result)
 {
-    const struct mapping *mapping = mappings_get(walk->symbols->model->mappings, frame->mapping);
-    if (mapping->kind != MAPPING_FILE) {
-        *result = step_in_generated_code(walk, frame->address);
-        return NULL;
-    }
-    const struct unwind_tables *tables = binary_may_serve(mapping) ? tables_of(walk->symbols, frame->mapping) : NULL;
-    const struct elf_file *file = tables ? binary_file(tables->binary) : NULL;
-    uint64_t address;
-    if (!file)
+    struct unwind_tables *tables = frame->tables;
+    if (!tables || !tables->file)
         return "missing_file";
-    if (file->header.e_machine != walk->arch->machine || !elf_file_address(file, frame->rel_pc, &address))
+    if (tables->file->header.e_machine != walk->arch->machine)
         return "invalid_elf";
-    *result = step_in_file(walk, tables, address);
+    const struct unwind_site *site = unwind_files_site(&walk->symbols->unwinder->files, tables, frame->rel_pc);
+    if (!site->is_loaded)
+        return "invalid_elf";
+    *result = step_at_site(walk, tables, site);
     return NULL;
 }
 
 /* Moves the registers on to the caller of `frame`, whose pc is 0 if there is none. Returns why not, or NULL. */
-static const char *step(struct walk *walk, const struct unwind_frame *frame)
+static const char *step(struct walk *walk, const struct unwind_frame *frame, enum code_kind kind)
 {
     static const char *const errors[] = {
         [STEP_NO_RULE] = "unwind_info", [STEP_PAST_COPY] = "stack_truncated", [STEP_BAD_MEMORY] = "memory_invalid"};
-    if (frame->mapping == NONE)
+    if (kind == CODE_UNMAPPED)
         return "invalid_map";
     if (walk->arch->pc != NO_REGISTER)
         register_set(&walk->registers, walk->arch->pc, walk->registers.pc);
-    enum step result;
-    const char *error = step_in_mapping(walk, frame, &result);
+    enum step result = kind == CODE_GENERATED ? step_in_generated_code(walk, frame->address) : STEP_DONE;
+    const char *error = kind == CODE_IN_FILE ? step_in_file(walk, frame, &result) : NULL;
     if (error)
         return error;
     if (result == STEP_OUTERMOST)
@@ -245,6 +265,8 @@ static const char *step(struct walk *walk, const struct unwind_frame *frame)
         walk->registers.known &= ~(1U << walk->arch->link);
     return errors[result];
 }
+
+/* The whole stack. */
 
 static bool read_register(const struct unwind_sample *sample, unsigned perf_number, uint64_t *value)
 {
@@ -270,39 +292,72 @@ static bool start_walk(struct walk *walk, const struct unwind_sample *sample)
     if (!register_is_known(&walk->registers, arch->sp))
         walk->stack.bytes = STR("");
     walk->is_interrupted = true;
+    walk->pid = sample->pid;
 
     /* A 64-bit kernel gives a 32-bit task's program counter under its own number. */
     return (sample->arch == UNWIND_ARM && read_register(sample, PERF_ARM64_PC, &walk->registers.pc)) ||
            read_register(sample, arch->perf_pc, &walk->registers.pc);
 }
 
-struct unwound_stack unwind(struct symbols *symbols, const struct unwind_sample *sample)
+/* `frames` has room for UNWIND_MAX_FRAMES. A guess that has to give up gives no frames. */
+static struct unwound_stack walk_stack(struct walk *walk, const struct unwind_sample *sample,
+                                       struct unwind_frame *frames)
 {
     if (sample->arch == UNWIND_UNSUPPORTED)
         return (struct unwound_stack){.error = "bad_arch"};
-    struct walk walk = {.symbols = symbols, .upid = sample->upid};
-    if (!start_walk(&walk, sample))
+    if (!start_walk(walk, sample))
         return (struct unwound_stack){.error = "no_registers"};
-    if (!symbols->unwinder)
-        symbols->unwinder = NEW(struct unwinder);
-
-    struct unwind_frame *frames = symbols->unwinder->frames;
+    const struct architecture *arch = walk->arch;
+    struct registers *registers = &walk->registers;
     for (size_t count = 0; count < UNWIND_MAX_FRAMES;) {
-        uint64_t pc = walk.registers.pc &= walk.arch->pc_mask, sp = walk.registers.values[walk.arch->sp];
+        uint64_t pc = registers->pc &= arch->pc_mask, sp = registers->values[arch->sp];
         struct unwind_frame *frame = &frames[count];
-        *frame = (struct unwind_frame){.address = pc - !walk.is_interrupted, .mapping = NONE};
-        sample->locate(sample->context, frame);
-        /*
-         * A return address in no mapping is taken to be false, and gets no frame. The sampled address always gets one.
-         */
-        if (frame->mapping != NONE || !count)
+        enum code_kind kind = find_code(walk, pc - !walk->is_interrupted, frame);
+        if (kind == CODE_UNSEEN)
+            return (struct unwound_stack){0};
+        /* A return address in no mapping is taken to be false. The sampled address always gets a frame. */
+        if (kind != CODE_UNMAPPED || !count)
             count++;
 
-        const char *error = step(&walk, frame);
-        if (!error && (walk.registers.pc & walk.arch->pc_mask) == pc && walk.registers.values[walk.arch->sp] == sp)
+        const char *error = step(walk, frame, kind);
+        if (!error && (registers->pc & arch->pc_mask) == pc && registers->values[arch->sp] == sp)
             error = "repeated_frame";
-        if (error || !walk.registers.pc)
+        if (error || !registers->pc)
             return (struct unwound_stack){frames, count, error};
     }
     return (struct unwound_stack){frames, UNWIND_MAX_FRAMES, "max_frames_exceeded"};
+}
+
+struct unwound_stack unwind(struct symbols *symbols, const struct unwind_process *process,
+                            const struct unwind_sample *sample)
+{
+    struct unwinder *unwinder = symbols->unwinder;
+    if (!unwinder->frames)
+        unwinder->frames = xmalloc(UNWIND_MAX_FRAMES * sizeof *unwinder->frames);
+    return walk_stack(&(struct walk){.symbols = symbols, .process = process}, sample, unwinder->frames);
+}
+
+const struct unwound_stack *unwind_guess(struct symbols *symbols, const struct unwind_sample *sample,
+                                         struct arena *arena)
+{
+    struct seen_ranges seen;
+    seen_code_copy(symbols->unwinder->seen, sample->pid, &seen);
+    struct unwind_frame frames[UNWIND_MAX_FRAMES];
+    struct unwound_stack stack = walk_stack(&(struct walk){.symbols = symbols, .seen = &seen}, sample, frames);
+    if (!stack.count)
+        return NULL;
+    size_t size = stack.count * sizeof *frames;
+    stack.frames = memcpy(arena_alloc(arena, size), frames, size);
+    return memcpy(arena_alloc(arena, sizeof stack), &stack, sizeof stack);
+}
+
+bool unwind_confirm(struct symbols *symbols, const struct unwind_process *process, const struct unwound_stack *guess)
+{
+    for (const struct unwind_frame *guessed = guess->frames; guessed < guess->frames + guess->count; guessed++) {
+        struct code_range range;
+        if (find_mapped_code(symbols, process, guessed->address, &range) != CODE_IN_FILE ||
+            range.tables != guessed->tables || frame_in(&range, guessed->address).rel_pc != guessed->rel_pc)
+            return false;
+    }
+    return true;
 }

@@ -10,10 +10,10 @@ enum {
 };
 
 /* The file is mapped at address 0. */
-static void locate(void *mapping, struct unwind_frame *frame)
+static bool locate(void *mapping, uint64_t address UNUSED, struct region *region)
 {
-    frame->mapping = *(const row_id *)mapping;
-    frame->rel_pc = frame->address;
+    *region = (struct region){.end = UINT64_MAX, .mapping = *(const row_id *)mapping};
+    return true;
 }
 
 /* Every register holds `address`, and the stack leads on to other places in the file. */
@@ -25,12 +25,11 @@ static void unwind_from(struct symbols *symbols, row_id mapping, uint64_t addres
     for (size_t i = 0; i < STACK_WORDS; i++)
         stack[i] = (address + i * 24) % size;
     for (enum unwind_arch arch = UNWIND_X86_64; arch <= UNWIND_ARM; arch++)
-        unwind(symbols, &(struct unwind_sample){.arch = arch,
-                                                .register_mask = ((uint64_t)1 << REGISTER_COUNT) - 1,
-                                                .registers = str_of(registers, sizeof registers),
-                                                .stack = str_of(stack, sizeof stack),
-                                                .locate = locate,
-                                                .context = &mapping});
+        unwind(symbols, &(struct unwind_process){NONE, locate, &mapping},
+               &(struct unwind_sample){.arch = arch,
+                                       .register_mask = ((uint64_t)1 << REGISTER_COUNT) - 1,
+                                       .registers = str_of(registers, sizeof registers),
+                                       .stack = str_of(stack, sizeof stack)});
 }
 
 static void name_frames(struct model *model, struct str bytes)

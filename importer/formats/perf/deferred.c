@@ -51,6 +51,7 @@ static struct waiting *copy_sample(const struct perf_reader *reader, const struc
     size_t size = sizeof(struct waiting) + record->bytes.size;
     struct waiting *waiting = xmalloc(size);
     *waiting = (struct waiting){.placed = *placed, .size = size};
+    waiting->placed.preview = NULL;
     memcpy(waiting->record, record->bytes.data, record->bytes.size);
     struct perf_record copy = perf_record_at(str_of(waiting->record, record->bytes.size), reader->big_endian);
     struct perf_sample *sample = &waiting->placed.sample;
@@ -59,14 +60,23 @@ static struct waiting *copy_sample(const struct perf_reader *reader, const struc
     return waiting;
 }
 
+/* The last two words of a callchain, or nothing. */
+static struct cursor tail_of(const struct perf_reader *reader, struct str chain)
+{
+    return perf_cursor(reader, chain.size < 2 * WORD ? STR_NULL : str_drop(chain, chain.size - 2 * WORD));
+}
+
+bool perf_deferred_is_incomplete(const struct perf_reader *reader, struct str chain)
+{
+    struct cursor tail = tail_of(reader, chain);
+    return cursor_u64(&tail) == CONTEXT_USER_DEFERRED;
+}
+
 bool perf_deferred_hold(struct perf_reader *reader, const struct placed_sample *placed,
                         const struct perf_record *record)
 {
     struct perf_deferred *deferred = &reader->deferred;
-    struct str chain = placed->sample.chain;
-    if (chain.size < 2 * WORD)
-        return false;
-    struct cursor tail = perf_cursor(reader, str_drop(chain, chain.size - 2 * WORD));
+    struct cursor tail = tail_of(reader, placed->sample.chain);
     row_id utid = placed->task.utid;
     if (LIKELY(cursor_u64(&tail) != CONTEXT_USER_DEFERRED) || utid == NONE)
         return false;

@@ -15,6 +15,9 @@ struct perf_deferred {
     struct buffer chain;
 };
 
+/* Whether a callchain ends with the marker and the cookie that stand for its user part. */
+bool perf_deferred_is_incomplete(const struct perf_reader *reader, struct str chain);
+
 /* Keeps a copy of the sample, if it has to wait. */
 bool perf_deferred_hold(struct perf_reader *reader, const struct placed_sample *placed,
                         const struct perf_record *record);

@@ -8,12 +8,6 @@
 
 enum { CACHE_SIZE = 1 << 16 };
 
-struct cached_frame {
-    uint64_t address;
-    uint64_t tag; /* Everything else that the frame depends on; never 0. */
-    row_id frame;
-};
-
 struct perf_context perf_context_at(struct perf_reader *reader, row_id upid, int64_t ts)
 {
     struct model *model = reader->model;
@@ -105,11 +99,28 @@ static uint64_t tag_of(const struct perf_context *context, unsigned mode, bool i
     return (version << 1 | is_return_address) * (PERF_RECORD_MISC_CPUMODE_MASK + 1) + mode;
 }
 
+static size_t place_of(uint64_t address, uint64_t tag)
+{
+    return hash_int(address + (tag << 40)) % CACHE_SIZE;
+}
+
 static struct cached_frame *slot_of(struct perf_frames *frames, uint64_t address, uint64_t tag)
 {
     if (UNLIKELY(!frames->cache))
         frames->cache = xcalloc_aligned(CACHE_SIZE * sizeof *frames->cache);
-    return &frames->cache[hash_int(address + (tag << 40)) % CACHE_SIZE];
+    return &frames->cache[place_of(address, tag)];
+}
+
+const struct cached_frame *perf_frames_place_of(const struct perf_reader *reader, int64_t pid, unsigned mode,
+                                                uint64_t address)
+{
+    if (!reader->frames.cache)
+        return NULL;
+    struct model *model = reader->model;
+    row_id space = mode == PERF_RECORD_MISC_KERNEL ? KERNEL_SPACE : threads_find_process(model->threads, pid);
+    uint64_t version = address_spaces_version(model->address_spaces, space);
+    struct perf_context context = {.user_version = version, .kernel_version = version};
+    return &reader->frames.cache[place_of(address, tag_of(&context, mode, false))];
 }
 
 void perf_frames_prefetch(struct perf_reader *reader, const struct perf_context *context, struct str chain)

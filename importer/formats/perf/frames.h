@@ -11,6 +11,12 @@ struct perf_context {
     uint64_t user_version, kernel_version, jit_version; /* While these are the same, so are the frames. */
 };
 
+struct cached_frame {
+    uint64_t address;
+    uint64_t tag; /* Everything else that the frame depends on; never 0. */
+    row_id frame;
+};
+
 /* Remembers the latest frames. All zeroes is an empty one. */
 struct perf_frames {
     struct cached_frame *cache;
@@ -25,6 +31,10 @@ row_id perf_frame(struct perf_reader *reader, const struct perf_context *context
 
 /* Makes perf_frame quicker for the callers in user code that a callchain lists, by loading their places at once. */
 void perf_frames_prefetch(struct perf_reader *reader, const struct perf_context *context, struct str chain);
+
+/* For prefetching: where the frame for a sampled address would be remembered now, or NULL. */
+const struct cached_frame *perf_frames_place_of(const struct perf_reader *reader, int64_t pid, unsigned mode,
+                                                uint64_t address);
 
 /* The mode for an address that was recorded without one. */
 unsigned perf_mode_of_address(struct perf_reader *reader, row_id upid, uint64_t address);

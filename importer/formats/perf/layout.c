@@ -139,13 +139,13 @@ bool perf_sample_parse(struct perf_sample *sample, struct perf_event *event, con
 }
 
 struct stack_slack perf_sample_slack(struct perf_event *event, const struct perf_record *record,
-                                     enum perf_dialect dialect)
+                                     enum perf_dialect dialect, bool is_wanted)
 {
     struct perf_sample sample;
     if (!perf_sample_parse(&sample, event, record, dialect) || !sample.stack.size)
         return (struct stack_slack){0};
-    return (struct stack_slack){(size_t)(sample.stack.data - record->bytes.data), sample.stack.size,
-                                sample.stack_room - sample.stack.size};
+    size_t used = is_wanted ? sample.stack.size : MIN(sample.stack.size, WORD);
+    return (struct stack_slack){(size_t)(sample.stack.data - record->bytes.data), used, sample.stack_room - used};
 }
 
 void perf_sample_copy_without(char *to, const struct perf_record *record, struct stack_slack slack)

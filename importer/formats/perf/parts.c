@@ -50,7 +50,7 @@ static struct error *start_next_thread(struct perf_parts *parts)
     return NULL;
 }
 
-static struct error *start_next_part(struct perf_parts *parts)
+struct error *perf_parts_start_next(struct perf_parts *parts)
 {
     struct perf_reader *reader = parts->reader;
     if (parts->source.aux_bytes)
@@ -106,17 +106,6 @@ struct error *perf_parts_open(struct perf_parts *parts, struct perf_reader *read
     TRY(perf_read_header(reader, parts->main_fd, size, &parts->data));
     find_folder(parts);
     start_part(parts, PART_INITIAL_MAPS, stream_over(buffer_str(&reader->facts.initial_maps)));
-    return NULL;
-}
-
-struct error *perf_parts_next(struct perf_parts *parts, struct perf_record *record)
-{
-    while (parts->current != PART_END) {
-        TRY(perf_source_next(&parts->source, record));
-        if (LIKELY(parts->source.state == SOURCE_OPEN))
-            break;
-        TRY(start_next_part(parts));
-    }
     return NULL;
 }
 

@@ -24,8 +24,8 @@ struct perf_parts {
 /* Reads the header. Call perf_parts_close even if this fails. */
 MUST_CHECK struct error *perf_parts_open(struct perf_parts *parts, struct perf_reader *reader);
 
-/* The next record, valid until the next call. There is none once `current` is PART_END. */
-MUST_CHECK struct error *perf_parts_next(struct perf_parts *parts, struct perf_record *record);
+/* Once `source` is no longer open: counts how it ended, and goes on to the next part, which may be PART_END. */
+MUST_CHECK struct error *perf_parts_start_next(struct perf_parts *parts);
 
 /* How much of the data section has been read, from 0 to 1. */
 double perf_parts_progress(const struct perf_parts *parts);

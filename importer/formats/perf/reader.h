@@ -1,8 +1,9 @@
 /*
  * The state of one perf.data import, which the files of this folder share.
  *
- * header.c and features.c learn what was recorded. source.c cuts the data into records, perf.c puts them in time order,
- * and records.c hands each to the module that knows it: tasks, maps, samples or switches.
+ * header.c and features.c learn what was recorded. source.c cuts the data into records, queue.c puts them in time
+ * order, and previews.c does what it can on samples beforehand; batches.c runs those in the pool. perf.c then gives
+ * each record its turn, and records.c hands it to the module that knows it: tasks, maps, samples or switches.
  */
 #pragma once
 
@@ -24,10 +25,11 @@ struct perf_reader {
     struct model *model;
     enum perf_dialect dialect;
     bool big_endian;
-    int64_t now; /* The timestamp of the latest record that had one, or NONE. */
-
     struct perf_events events;
     struct perf_facts facts;
+
+    /* What is above is read by the pool too, so what changes with every record has other cache lines. */
+    _Alignas(CACHE_LINE) int64_t now; /* The timestamp of the latest record that had one, or NONE. */
     struct perf_files files;
     struct perf_tasks tasks;
     struct perf_frames frames;

@@ -169,11 +169,12 @@ static bool apply_side_record(struct perf_reader *reader, const struct perf_even
     return !side.body.failed;
 }
 
-void perf_apply_record(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record)
+void perf_apply_record(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record,
+                       const struct stack_preview *preview)
 {
-    bool is_used =
-        !record->body.failed && (record->type == PERF_RECORD_SAMPLE ? event && perf_on_sample(reader, event, record)
-                                                                    : apply_side_record(reader, event, *record));
+    bool is_used = !record->body.failed &&
+                   (record->type == PERF_RECORD_SAMPLE ? event && perf_on_sample(reader, event, record, preview)
+                                                       : apply_side_record(reader, event, *record));
     if (UNLIKELY(!is_used))
         stats_add_at(reader->model->stats, &skipped_record, MIN(record->type, MAX_TYPE_COUNTED), 1);
 }

@@ -4,4 +4,5 @@
 #include "formats/perf/reader.h"
 
 /* `event` is the record's, or NULL if it has none. */
-void perf_apply_record(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record);
+void perf_apply_record(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record,
+                       const struct stack_preview *preview);

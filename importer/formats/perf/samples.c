@@ -68,6 +68,7 @@ void perf_declare_events(struct perf_reader *reader)
         if (event->type == PERF_TYPE_TRACEPOINT && event->fields & PERF_SAMPLE_RAW && !event->tracepoint)
             stats_count(reader->model->stats, &no_layout);
         event->role = role_of(event, name_of(event, &scratch));
+        samples->has_off_cpu_event |= event->role != ROLE_PLAIN;
         event->is_futex_call = event->tracepoint && str_equal(event->tracepoint->name, STR("syscalls:sys_enter_futex"));
         /* The dummy event only carries the other kinds of record. */
         if (!perf_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY))
@@ -173,7 +174,7 @@ void perf_write_sample(struct perf_reader *reader, const struct placed_sample *p
                       (sample->event->role == ROLE_OFF_CPU_TIME || !timeline_is_past(timeline, placed->ts));
     if (is_wanted || is_off_cpu) {
         struct perf_context context = perf_context_at(reader, placed->task.upid, reader->now);
-        struct perf_stack stack = perf_stack_of(reader, &context, sample);
+        struct perf_stack stack = perf_stack_of(reader, &context, sample, placed->preview);
         if (is_wanted)
             add_rows(reader, placed, &context, stack);
         if (is_off_cpu)
@@ -212,7 +213,8 @@ static bool unwrap_off_cpu_time(const struct perf_reader *reader, struct perf_sa
     return !raw.failed;
 }
 
-bool perf_on_sample(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record)
+bool perf_on_sample(struct perf_reader *reader, struct perf_event *event, const struct perf_record *record,
+                    const struct stack_preview *preview)
 {
     if (UNLIKELY(reader->samples.declared_count < reader->events.list.count))
         perf_declare_events(reader);
@@ -220,19 +222,69 @@ bool perf_on_sample(struct perf_reader *reader, struct perf_event *event, const 
     struct perf_sample *sample = &placed.sample;
     if (!perf_sample_parse(sample, event, record, reader->dialect))
         return false;
-    if (event->role == ROLE_OFF_CPU_TIME && sample->raw.size && !unwrap_off_cpu_time(reader, sample))
+    bool is_wrapped = event->role == ROLE_OFF_CPU_TIME && sample->raw.size;
+    if (is_wrapped && !unwrap_off_cpu_time(reader, sample))
         return false;
     if (sample->stack_reference)
         sample->chain = hiperf_chain(reader, sample->origin.pid, sample->stack_reference);
     placed.task = perf_task(reader, sample->origin.pid, sample->origin.tid);
     placed.ts = sample->origin.time == NONE ? NONE : format_time(reader->input, sample->origin.time);
     placed.resume_ts = NONE;
+    placed.preview = is_wrapped || sample->stack_reference ? NULL : preview;
 
     perf_switches_before_sample(reader, &placed);
     if (!perf_deferred_hold(reader, &placed, record))
         perf_write_sample(reader, &placed);
     if (event->tracepoint)
         perf_on_tracepoint(reader, &placed);
+    return true;
+}
+
+static row_id plain_callsite(struct perf_reader *reader, struct perf_event *event, struct str bytes,
+                             const struct sample_preview *preview, row_id upid)
+{
+    struct perf_context context = perf_context_at(reader, upid, reader->now);
+    row_id callsite = perf_known_stack(&reader->callchains, &context, &preview->stack);
+    if (callsite != NONE)
+        return callsite;
+    struct perf_record record = perf_record_at(bytes, reader->big_endian);
+    struct perf_sample sample;
+    perf_sample_parse(&sample, event, &record, reader->dialect);
+    return perf_stack_of(reader, &context, &sample, &preview->stack).callsite;
+}
+
+bool perf_on_plain_sample(struct perf_reader *reader, struct perf_event *event, struct str record,
+                          const struct sample_preview *preview)
+{
+    if (reader->samples.declared_count < reader->events.list.count || event->role != ROLE_PLAIN || event->tracepoint ||
+        reader->facts.marks_off_cpu || reader->samples.unwind_error)
+        return false;
+    const struct perf_origin *origin = &preview->origin;
+    struct perf_task task = perf_task(reader, origin->pid, origin->tid);
+    int64_t ts = origin->time == NONE ? NONE : format_time(reader->input, origin->time);
+    if (ts != NONE && !timeline_wants(&reader->model->timeline, ts))
+        return true;
+    row_id callsite = plain_callsite(reader, event, record, preview, task.upid);
+    add_row(reader, event, preview->period,
+            &SAMPLE(.ts = ts, .utid = task.utid, .callsite = callsite, .session = reader->samples.session,
+                    .cpu = origin->cpu, .mode = cpu_modes[preview->cpu_mode]));
+    return true;
+}
+
+bool perf_wanted_stacks(const struct perf_reader *reader, struct window *wanted)
+{
+    const struct timeline *timeline = &reader->model->timeline;
+    *wanted = (struct window){INT64_MIN, INT64_MAX};
+    if (timeline->asked.from == WINDOW_ALL.from && timeline->asked.to == WINDOW_ALL.to)
+        return true;
+    if (timeline->phase == TIMELINE_EMPTY || reader->samples.declared_count < reader->events.list.count)
+        return false;
+    /* A stretch off the CPU can reach into the window from a sample outside it. */
+    if (reader->samples.has_off_cpu_event)
+        return true;
+    wanted->from = timeline->from;
+    if (timeline->asked.to != INT64_MAX)
+        wanted->to = saturating_add(timeline->first_ts, timeline->asked.to);
     return true;
 }
 

@@ -1,71 +1,61 @@
 #include "formats/perf/stack_cache.h"
 
-enum { CACHE_SIZE = 1 << 18 };
+enum { FIRST_BUCKETS = 1 << 8, GROWTH = 8, MOST_BUCKETS = 1 << 17 };
 
-/* 96 bits of a digest of the key. */
-struct cached_stack {
-    uint64_t digest_high;
-    uint32_t digest_low;
-    uint32_t callsite_after; /* The id plus one; 0 in a free entry. */
-};
-
-/* The entry depends only on the sample, and not on its process's state, so that it can be prefetched. */
-static struct cached_stack *entry_of(struct stack_cache *cache, struct digest chain, int64_t pid)
+static inline uint64_t check_of(struct digest chain, const struct perf_context *context)
 {
-    if (UNLIKELY(!cache->stacks))
-        cache->stacks = xcalloc_aligned(CACHE_SIZE * sizeof *cache->stacks);
-    return &cache->stacks[(chain.low + (uint64_t)pid) % CACHE_SIZE];
+    uint64_t hash = hash_int(hash_int(context->user_version) + context->kernel_version);
+    if (UNLIKELY(context->jit_version))
+        hash = hash_int(hash_int(hash + context->jit_version) + (uint64_t)context->upid);
+    return chain.high ^ hash;
 }
 
-static struct foreseen_chain *foreseen_at(struct stack_cache *cache, struct str chain)
+row_id stack_cache_find(const struct stack_cache *cache, struct digest chain, const struct perf_context *context)
 {
-    return &cache->foreseen[hash_int((uintptr_t)chain.data) % FORESEEN_CHAINS];
+    if (!cache->buckets)
+        return NONE;
+    const struct cached_stack *ways = stack_cache_bucket(cache, (uint32_t)chain.low)->ways;
+    uint64_t check = check_of(chain, context);
+    /* With no branch for each way, since which of them has the key cannot be predicted. */
+    uint32_t callsite_after = 0;
+    for (size_t i = 0; i < STACK_CACHE_WAYS; i++) {
+        uint32_t mask = -(uint32_t)((ways[i].check == check) & (ways[i].hash == (uint32_t)chain.low));
+        callsite_after |= ways[i].callsite_after & mask;
+    }
+    return callsite_after ? (row_id)callsite_after - 1 : NONE;
 }
 
-void stack_cache_foresee(struct stack_cache *cache, struct str chain, int64_t pid)
+static void insert(struct stack_cache *cache, struct cached_stack entry)
 {
-    struct foreseen_chain *foreseen = foreseen_at(cache, chain);
-    *foreseen = (struct foreseen_chain){chain, hash_digest(chain)};
-    __builtin_prefetch(entry_of(cache, foreseen->digest, pid));
+    struct cached_stack *ways = stack_cache_bucket(cache, entry.hash)->ways;
+    for (size_t i = 0; i < STACK_CACHE_WAYS; i++)
+        SWAP(ways[i], entry);
 }
 
-void stack_cache_forget_foreseen(struct stack_cache *cache)
+static void grow(struct stack_cache *cache)
 {
-    memset(cache->foreseen, 0, sizeof cache->foreseen);
+    struct stack_cache old = *cache;
+    cache->bucket_count = old.buckets ? old.bucket_count * GROWTH : FIRST_BUCKETS;
+    cache->buckets = xcalloc_aligned(cache->bucket_count * sizeof *cache->buckets);
+    for (size_t bucket = 0; bucket < old.bucket_count; bucket++)
+        for (size_t way = STACK_CACHE_WAYS; way--;)
+            if (old.buckets[bucket].ways[way].callsite_after)
+                insert(cache, old.buckets[bucket].ways[way]);
+    free(old.buckets);
 }
 
-row_id stack_cache_find(struct stack_cache *cache, const struct stack_key *key, struct stack_place *place)
+void stack_cache_store(struct stack_cache *cache, struct digest chain, const struct perf_context *context,
+                       row_id callsite)
 {
-    const struct foreseen_chain *foreseen = foreseen_at(cache, key->chain);
-    bool is_foreseen =
-        key->chain.size && foreseen->bytes.data == key->chain.data && foreseen->bytes.size == key->chain.size;
-    struct digest chain = is_foreseen ? foreseen->digest : hash_digest(key->chain);
-    const struct perf_context *context = key->context;
-    const uint64_t parts[] = {
-        chain.low,
-        chain.high,
-        key->details[0],
-        key->details[1],
-        context->user_version,
-        context->kernel_version,
-        context->jit_version,
-        context->jit_version ? (uint64_t)context->upid : 0,
-    };
-    /* Without a chain, as from `perf record` with no -g, the details are what tells samples apart. */
-    chain.low += key->chain.size ? 0 : hash_int(key->details[0]);
-    *place = (struct stack_place){entry_of(cache, chain, key->pid), hash_digest(str_of(parts, sizeof parts))};
-    const struct cached_stack *entry = place->entry;
-    bool is_found = entry->digest_high == place->digest.high && entry->digest_low == (uint32_t)place->digest.low;
-    return is_found && entry->callsite_after ? (row_id)entry->callsite_after - 1 : NONE;
-}
-
-void stack_cache_store(const struct stack_place *place, row_id callsite)
-{
-    if (callsite != NONE)
-        *place->entry = (struct cached_stack){place->digest.high, (uint32_t)place->digest.low, (uint32_t)callsite + 1};
+    if (callsite == NONE)
+        return;
+    if (UNLIKELY(cache->stored_count++ >= cache->bucket_count * STACK_CACHE_WAYS / 2 &&
+                 cache->bucket_count < MOST_BUCKETS))
+        grow(cache);
+    insert(cache, (struct cached_stack){check_of(chain, context), (uint32_t)chain.low, (uint32_t)callsite + 1});
 }
 
 void stack_cache_free(struct stack_cache *cache)
 {
-    free(cache->stacks);
+    free(cache->buckets);
 }
