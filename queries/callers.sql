@@ -23,12 +23,10 @@
 WITH
 given AS MATERIALIZED (
   SELECT
-    (SELECT event_id FROM _event_choice WHERE word = ifnull(:event, '')) AS event,
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
-    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread,
-    (:cpu <> '') IS TRUE AS by_place
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread
 ),
 threads AS (
   SELECT utid FROM named_thread
@@ -36,39 +34,38 @@ threads AS (
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
     AND iif(:machine <> '', machine_id = :machine, TRUE)
 ),
--- With a filter, the event's samples and whether each passes it. Inside iif(), SQLite skips needless tests.
+-- Each sample, and whether it passes the filters. Inside iif(), SQLite skips needless tests.
 judged AS NOT MATERIALIZED (
-  SELECT id, callsite_id, weight,
+  SELECT id, event_id, callsite_id, weight,
     iif((NOT by_time OR ts >= since AND ts < until) AND (NOT by_thread OR utid IN threads)
       AND iif(:cpu <> '', cpu = :cpu, TRUE), TRUE, FALSE) AS passes
   FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread OR by_place) AND +event_id = event
 ),
--- With no filter, the event's summaries are read. So they are if most samples pass, and the others are then taken off.
-method AS MATERIALIZED (
-  SELECT iif(most_pass, -1, 1) AS sign,
-    iif(most_pass OR NOT (by_time OR by_thread OR by_place), event, NULL) AS summed_event
-  FROM given CROSS JOIN (SELECT avg(passes) > 0.6 AS most_pass FROM judged WHERE id IN _sample_probe)
+-- Sign 0 reads the event's summaries, -1 also takes off the samples that fail, and 1 adds up only those that pass.
+sampling AS MATERIALIZED (
+  SELECT event_id AS event, CASE WHEN (by_time OR by_thread OR :cpu <> '') IS NOT TRUE THEN 0
+    WHEN (SELECT avg(passes) FROM judged WHERE id IN _sample_probe AND +event_id = e.event_id) > 0.6 THEN -1
+    ELSE 1 END AS sign
+  FROM given CROSS JOIN _event_choice e WHERE word = ifnull(:event, '') AND event_id >= 0
 ),
-picked AS NOT MATERIALIZED (
-  SELECT callsite_id, weight FROM method CROSS JOIN judged WHERE passes = (sign > 0)
+stacks AS NOT MATERIALIZED (
+  SELECT callsite_id, sign * sum(weight) AS self FROM sampling CROSS JOIN judged
+  WHERE sign <> 0 AND +event_id = event AND passes = (sign > 0) GROUP BY +callsite_id
   UNION ALL
-  SELECT callsite_id, dur FROM given CROSS JOIN off_cpu_sample o
-  WHERE event = -1 AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
-    AND iif(:cpu <> '', (SELECT cpu FROM _sample s WHERE s.utid = o.utid AND s.ts = o.ts) = :cpu, TRUE)
+  SELECT callsite_id, sum(dur) FROM given CROSS JOIN _off_cpu_stack
+  WHERE :event = 'off_cpu' AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
+    AND iif(:cpu <> '', cpu = :cpu, TRUE) GROUP BY callsite_id
 ),
 selves AS MATERIALIZED (
-  SELECT ifnull(node_id, 0) AS node_id, sign * sum(weight) AS self
-  FROM method CROSS JOIN (SELECT callsite_id, sum(weight) AS weight FROM picked GROUP BY callsite_id)
-  LEFT JOIN _callsite_node USING (callsite_id)
-  GROUP BY 1
+  SELECT ifnull(node_id, 0) AS node_id, sum(self) AS self
+  FROM stacks LEFT JOIN _callsite_node USING (callsite_id) GROUP BY 1
 ),
 in_file AS (
   SELECT id FROM function WHERE iif(:file <> '', file GLOB :file OR file GLOB '*/' || :file OR file = :file, TRUE)
 ),
 hottest AS (
   SELECT function_id FROM (
-    SELECT node_id, self FROM method CROSS JOIN _call_weight WHERE event_id = summed_event AND self <> 0
+    SELECT node_id, self FROM sampling CROSS JOIN _call_weight WHERE sign <= 0 AND event_id = event AND self <> 0
     UNION ALL
     SELECT node_id, self FROM selves)
   CROSS JOIN _call_node ON id = node_id
@@ -83,32 +80,20 @@ wanted AS MATERIALIZED (
   WHERE iif(:function <> '', name GLOB :function OR name = :function,
     name = (SELECT name FROM function WHERE id IN hottest)) AND id IN in_file
 ),
-asked AS MATERIALIZED (
-  SELECT id, descendants FROM (SELECT 1 FROM selves LIMIT 1) CROSS JOIN _call_node
-  WHERE descendants > 0 AND is_first_of_call AND +function_id IN wanted
-),
--- A node's descendants follow it, so the weight below it is what a running sum of `selves` gains between its edges.
-below AS (
-  SELECT id, sum(side * so_far) AS total FROM (
-    SELECT id, side, sum(self) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS so_far FROM (
-      SELECT 2 * node_id AS position, self, NULL AS id, 0 AS side FROM selves
-      UNION ALL
-      SELECT 2 * iif(side > 0, id + descendants, id) + 1, 0, id, side
-      FROM asked CROSS JOIN (SELECT -1 AS side UNION ALL SELECT 1)))
-  WHERE side <> 0
-  GROUP BY id
-),
-nodes AS (
-  SELECT function_id, parent_id, is_first_of_call, total FROM method CROSS JOIN _node_weight
-  WHERE event_id = summed_event
-  UNION ALL
-  SELECT function_id, parent_id, is_first_of_call, self FROM selves CROSS JOIN _call_node ON id = node_id
-  UNION ALL
-  SELECT function_id, parent_id, is_first_of_call, total FROM below CROSS JOIN _call_node USING (id)
+-- A node's total is its self, and what a running sum of all selves gains between its two edges.
+parts AS (
+  SELECT id, self, self + side * sum(self) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS total FROM (
+    SELECT 2 * node_id AS position, 0 AS side, node_id AS id, self FROM selves
+    UNION ALL
+    SELECT position, side, id, 0 FROM (SELECT 1 FROM selves LIMIT 1) CROSS JOIN _node_edge
+    WHERE is_first_of_call AND +function_id IN wanted)
 ),
 calls AS (
-  SELECT (SELECT function_id FROM _call_node WHERE id = nodes.parent_id) AS caller_id, function_id, sum(total) AS total
-  FROM nodes
+  SELECT caller_id, function_id, sum(total) AS total FROM (
+    SELECT caller_id, function_id, is_first_of_call, total FROM parts CROSS JOIN _called_node USING (id)
+    UNION ALL
+    SELECT caller_id, function_id, is_first_of_call, total FROM sampling CROSS JOIN _node_weight
+    WHERE sign <= 0 AND event_id = event)
   WHERE is_first_of_call AND +function_id IN wanted
   GROUP BY caller_id << 32 | function_id -- One integer sorts faster than two.
 )

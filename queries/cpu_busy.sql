@@ -23,7 +23,7 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until
 ),
-threads AS (
+counted AS (
   SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
@@ -39,9 +39,9 @@ partial AS MATERIALIZED (
 cpus AS (
   SELECT cpu AS ucpu, sum(dur * is_counted) AS busy, ifnull((SELECT dur FROM partial), sum(dur)) AS recorded
   FROM (
-    SELECT cpu, min(ts + dur, until) - max(ts, since) AS dur, +utid IN threads AS is_counted
+    SELECT cpu, min(ts + dur, until) - max(ts, since) AS dur, +utid IN counted AS is_counted
     FROM given CROSS JOIN _sched
-    WHERE _sched.dur > 0 AND ts < until AND ts + _sched.dur > since
+    WHERE _sched.dur > 0 AND +ts < until AND ts + _sched.dur > since
     LIMIT -1) -- This keeps SQLite from sorting every column that the expressions read.
   GROUP BY cpu
 )

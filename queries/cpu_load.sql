@@ -47,7 +47,7 @@ threads AS (
   SELECT utid FROM named_thread
   WHERE iif(:process <> '', process GLOB :process, TRUE) AND iif(:pid <> '', pid = :pid, TRUE)
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
-    AND iif(:machine <> '', machine_id = CAST(:machine AS INTEGER), TRUE)
+    AND iif(:machine <> '', machine_id = :machine, TRUE)
 ),
 blocks AS MATERIALIZED (
   SELECT first_id, last_id, busy, (start_ts - since) / width AS bucket,

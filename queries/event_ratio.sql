@@ -51,9 +51,9 @@ weights AS (
     GROUP BY 2 * ifnull(callsite_id, -1) + (event_id = other)) -- One integer sorts faster than two.
   LEFT JOIN _callsite_node USING (callsite_id)
   UNION ALL
-  SELECT -1, ifnull(node_id, 0), dur FROM events CROSS JOIN off_cpu_sample o LEFT JOIN _callsite_node USING (callsite_id)
+  SELECT -1, ifnull(node_id, 0), dur FROM events CROSS JOIN _off_cpu_stack LEFT JOIN _callsite_node USING (callsite_id)
   WHERE -1 IN (event, other) AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
-    AND iif(:cpu <> '', (SELECT cpu FROM _sample s WHERE s.utid = o.utid AND s.ts = o.ts) = :cpu, TRUE)
+    AND iif(:cpu <> '', cpu = :cpu, TRUE)
 ),
 functions AS (
   SELECT function_id, sum(weight * (event_id = event)) AS self, sum(weight * (event_id = other)) AS other_self

@@ -23,14 +23,10 @@
 WITH
 given AS MATERIALIZED (
   SELECT
-    (SELECT event_id FROM _event_choice WHERE word = ifnull(:event, '')) AS event,
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
-    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread,
-    (:cpu <> '') IS TRUE AS by_place,
-    (:file <> '') IS TRUE AS by_file,
-    ifnull(nullif(:min_pct, ''), 0.1) AS min_pct
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread
 ),
 threads AS (
   SELECT utid FROM named_thread
@@ -38,114 +34,98 @@ threads AS (
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
     AND iif(:machine <> '', machine_id = :machine, TRUE)
 ),
--- With a filter, the event's samples and whether each passes it. Inside iif(), SQLite skips needless tests.
+-- Each sample, and whether it passes the filters. Inside iif(), SQLite skips needless tests.
 judged AS NOT MATERIALIZED (
-  SELECT id, callsite_id, weight,
+  SELECT id, event_id, callsite_id, weight,
     iif((NOT by_time OR ts >= since AND ts < until) AND (NOT by_thread OR utid IN threads)
       AND iif(:cpu <> '', cpu = :cpu, TRUE), TRUE, FALSE) AS passes
   FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread OR by_place) AND +event_id = event
 ),
--- With no filter, the event's summaries are read. So they are if most samples pass, and the others are then taken off.
-method AS MATERIALIZED (
-  SELECT iif(most_pass, -1, 1) AS sign,
-    iif(most_pass OR NOT (by_time OR by_thread OR by_place), event, NULL) AS summed_event
-  FROM given CROSS JOIN (SELECT avg(passes) > 0.6 AS most_pass FROM judged WHERE id IN _sample_probe)
+-- Sign 0 reads the event's summaries, -1 also takes off the samples that fail, and 1 adds up only those that pass.
+sampling AS MATERIALIZED (
+  SELECT event_id AS event, CASE WHEN (by_time OR by_thread OR :cpu <> '') IS NOT TRUE THEN 0
+    WHEN (SELECT avg(passes) FROM judged WHERE id IN _sample_probe AND +event_id = e.event_id) > 0.6 THEN -1
+    ELSE 1 END AS sign
+  FROM given CROSS JOIN _event_choice e WHERE word = ifnull(:event, '') AND event_id >= 0
 ),
-picked AS NOT MATERIALIZED (
-  SELECT callsite_id, weight FROM method CROSS JOIN judged WHERE passes = (sign > 0)
+stacks AS NOT MATERIALIZED (
+  SELECT callsite_id, sign * sum(weight) AS self FROM sampling CROSS JOIN judged
+  WHERE sign <> 0 AND +event_id = event AND passes = (sign > 0) GROUP BY +callsite_id
   UNION ALL
-  SELECT callsite_id, dur FROM given CROSS JOIN off_cpu_sample o
-  WHERE event = -1 AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
-    AND iif(:cpu <> '', (SELECT cpu FROM _sample s WHERE s.utid = o.utid AND s.ts = o.ts) = :cpu, TRUE)
-  UNION ALL
-  SELECT callsite_id, size FROM given CROSS JOIN heap_profile_allocation
-  WHERE event IS NULL AND (:event = 'heap' OR :event = 'heap_allocated' AND size > 0) AND ts >= since AND ts < until
-    AND (NOT by_thread OR upid IN (SELECT upid FROM thread WHERE utid IN threads)) AND NOT by_place
+  SELECT callsite_id, sum(dur) FROM given CROSS JOIN _off_cpu_stack
+  WHERE :event = 'off_cpu' AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
+    AND iif(:cpu <> '', cpu = :cpu, TRUE) GROUP BY callsite_id
+),
+allocations AS (
+  SELECT callsite_id, size FROM given CROSS JOIN _heap_stack
+  WHERE kind = :event AND ts >= since AND ts < until AND (:cpu <> '') IS NOT TRUE
+    AND (NOT by_thread OR upid IN (SELECT upid FROM thread WHERE utid IN threads))
 ),
 in_file AS (
   SELECT id FROM _call_node
   WHERE +function_id IN (SELECT id FROM function WHERE file GLOB :file OR file GLOB '*/' || :file OR file = :file)
 ),
--- The summary has totals for whole stacks only, so with :file its selves are added up anew.
-plan AS MATERIALIZED (
-  SELECT iif(by_file, NULL, summed_event) AS totalled_event, iif(by_file, summed_event, NULL) AS split_event
-  FROM given CROSS JOIN method
-),
-selves AS MATERIALIZED (
+-- The summary's totals are of stacks that end in any file, so with :file its selves are added up anew.
+weights AS MATERIALIZED (
   SELECT node_id, sum(self) AS self FROM (
-    SELECT ifnull(node_id, 0) AS node_id, sign * weight AS self
-    FROM method CROSS JOIN (SELECT callsite_id, sum(weight) AS weight FROM picked GROUP BY callsite_id)
-    LEFT JOIN _callsite_node USING (callsite_id)
+    SELECT ifnull(node_id, 0) AS node_id, self FROM stacks LEFT JOIN _callsite_node USING (callsite_id)
     UNION ALL
-    SELECT node_id, self FROM plan CROSS JOIN _call_weight WHERE event_id = split_event AND self <> 0)
+    SELECT node_id, size FROM allocations CROSS JOIN _callsite_node USING (callsite_id)
+    UNION ALL
+    SELECT node_id, self FROM sampling CROSS JOIN _call_weight
+    WHERE :file <> '' AND sign <= 0 AND event_id = event AND self <> 0)
   WHERE iif(:file <> '', node_id IN in_file, TRUE)
   GROUP BY node_id
 ),
-whole AS MATERIALIZED (
-  SELECT sum(self) AS value FROM (
-    SELECT self FROM selves
-    UNION ALL
-    SELECT weight FROM plan CROSS JOIN _event_weight WHERE event_id = totalled_event)
+-- Where no weight is negative, the summary bounds each path: one that is too small with all its samples stays so.
+plan AS MATERIALIZED (
+  SELECT event, self + ifnull(weight, 0) AS whole, ifnull(nullif(:min_pct, ''), 0.1) AS min_pct,
+    count > 10000 AND (SELECT min(weight = magnitude) FROM _thread_weight WHERE event_id = event) IS TRUE AS is_bounded
+  FROM (SELECT count(*) AS count, ifnull(sum(self), 0) AS self FROM weights) LEFT JOIN sampling
+  LEFT JOIN _event_weight ON event_id = event AND sign <= 0 AND (:file <> '') IS NOT TRUE
 ),
--- Only some nodes need a total. Where no weight is negative, a path that is too small with all its samples stays so.
--- Otherwise, or where few stacks pass, they are the ancestors of those stacks.
-bounding AS MATERIALIZED (
-  SELECT (totalled_event IS NOT NULL OR (SELECT count(*) FROM selves) > 10000)
-    AND (SELECT min(weight = magnitude) FROM _thread_weight WHERE event_id = event) IS TRUE AS is_bounded
-  FROM given CROSS JOIN plan
+-- Only some nodes need a total: those within that bound or, where stacks are few, their ancestors.
+large AS (
+  SELECT path FROM plan CROSS JOIN _node_weight WHERE is_bounded AND event_id = event
+  GROUP BY path HAVING 100.0 * sum(total) >= min_pct * whole
+),
+asked (id) AS (
+  SELECT id FROM _call_node WHERE +path IN large
+  UNION
+  SELECT node_id FROM plan CROSS JOIN weights WHERE NOT is_bounded
+  UNION
+  SELECT parent_id FROM asked CROSS JOIN _call_node USING (id)
+),
+-- A node's total is its self, and what a running sum of all selves gains between its two edges.
+parts AS (
+  SELECT id, self + side * sum(self) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS total FROM (
+    SELECT 2 * node_id AS position, 0 AS side, node_id AS id, self FROM weights
+    UNION ALL
+    SELECT position, side, id, 0 FROM asked CROSS JOIN _node_edge USING (id))
 ),
 -- Stacks that differ only in their functions' files share a path.
-summed AS MATERIALIZED (
-  SELECT path, id, sum(total) AS total
-  FROM given CROSS JOIN plan CROSS JOIN bounding CROSS JOIN _node_weight
-  WHERE event_id = event AND (is_bounded OR event = totalled_event)
-  GROUP BY path
-  HAVING (SELECT NOT is_bounded FROM bounding) OR 100.0 * sum(total) >= (SELECT min_pct * value FROM given, whole)
-),
-ancestors (id) AS (
-  SELECT node_id FROM bounding CROSS JOIN selves WHERE NOT is_bounded
-  UNION
-  SELECT parent_id FROM ancestors CROSS JOIN _call_node USING (id)
-),
-asked AS MATERIALIZED (
-  SELECT id, descendants FROM ancestors CROSS JOIN _call_node USING (id)
-  UNION ALL
-  SELECT id, descendants FROM (SELECT 1 FROM selves LIMIT 1) CROSS JOIN bounding CROSS JOIN _call_node
-  WHERE is_bounded AND +path IN (SELECT path FROM summed)
-),
-sides (side) AS (VALUES (-1), (1)),
--- A node's descendants follow it, so its total is what a running sum of `selves` gains between its edges.
-totals AS (
-  SELECT id, sum(side * so_far) AS total FROM (
-    SELECT id, side, sum(self) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS so_far FROM (
-      SELECT 2 * node_id AS position, self, NULL AS id, 0 AS side FROM selves
-      UNION ALL
-      SELECT 2 * iif(side > 0, id + descendants, id) + side, 0, id, side FROM asked CROSS JOIN sides))
-  WHERE side <> 0
-  GROUP BY id
-),
 paths AS (
-  SELECT path, depth, parent_id, function_id, sum(total) AS value FROM (
-    SELECT id, total FROM plan CROSS JOIN summed WHERE totalled_event IS NOT NULL
+  SELECT id, sum(total) AS value FROM (
+    SELECT path, id, total FROM parts CROSS JOIN _call_node USING (id)
     UNION ALL
-    SELECT id, total FROM totals)
-  CROSS JOIN _call_node USING (id)
+    SELECT path, id, total FROM sampling CROSS JOIN _node_weight
+    WHERE sign <= 0 AND (:file <> '') IS NOT TRUE AND event_id = event)
   GROUP BY path
+  UNION ALL
+  SELECT NULL, NULL -- The row for the total.
 ),
 shown AS MATERIALIZED (
-  SELECT -1 AS path, NULL AS parent, 0 AS level, value, 'total' AS label FROM whole WHERE value <> 0
-  UNION ALL
-  SELECT path, ifnull((SELECT path FROM _call_node WHERE id = paths.parent_id), -1), depth + 1, value, name
-  FROM paths CROSS JOIN function ON id = function_id
-  WHERE value <> 0 AND 100.0 * value >= (SELECT min_pct * whole.value FROM given, whole)
+  SELECT ifnull(path, -1) AS path, ifnull((SELECT path FROM _call_node WHERE id = node.parent_id), -1) AS parent,
+    ifnull(depth + 1, 0) AS level, ifnull(value, whole) AS value, ifnull(name, 'total') AS label
+  FROM plan CROSS JOIN paths LEFT JOIN _call_node node USING (id) LEFT JOIN function ON function.id = function_id
+  WHERE iif(value IS NULL, whole <> 0, value <> 0 AND 100.0 * value >= min_pct * whole)
 )
 -- Each row adds its value to its own `self`, and takes it off its parent's.
 SELECT max(level) AS level, max(value) AS value, sum(self) AS self, max(label) AS label
 FROM (
   SELECT iif(side > 0, path, parent) AS path, iif(side > 0, level, NULL) AS level, iif(side > 0, value, NULL) AS value,
     side * value AS self, iif(side > 0, label, NULL) AS label
-  FROM shown CROSS JOIN sides WHERE side > 0 OR shown.level > 0)
+  FROM shown CROSS JOIN _side WHERE side > 0 OR shown.level > 0)
 GROUP BY path
 HAVING max(level) IS NOT NULL
 ORDER BY path

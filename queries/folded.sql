@@ -35,37 +35,30 @@ threads AS (
     AND iif(:machine <> '', machine_id = :machine, TRUE)
 ),
 in_file AS (
-  SELECT callsite_id FROM _callsite_node CROSS JOIN _call_node node ON node.id = node_id
-  WHERE function_id IN (SELECT id FROM function WHERE file GLOB :file OR file GLOB '*/' || :file OR file = :file)
+  SELECT id FROM _call_node
+  WHERE +function_id IN (SELECT id FROM function WHERE file GLOB :file OR file GLOB '*/' || :file OR file = :file)
 ),
 -- With a filter, the samples that pass it; with none, a summary is read instead. Then the stacks that are no samples.
 picked AS NOT MATERIALIZED (
   SELECT callsite_id, weight FROM given CROSS JOIN _sample
   WHERE (by_time OR by_thread OR by_place) AND +event_id = event AND (NOT by_time OR ts >= since AND ts < until)
-    AND (NOT by_thread OR +utid IN threads)
-    AND iif(:cpu <> '', cpu = :cpu, TRUE) AND iif(:file <> '', +callsite_id IN in_file, TRUE)
+    AND (NOT by_thread OR +utid IN threads) AND iif(:cpu <> '', cpu = :cpu, TRUE)
   UNION ALL
-  SELECT callsite_id, dur FROM given CROSS JOIN off_cpu_sample o
-  WHERE event = -1 AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
-    AND iif(:cpu <> '', (SELECT cpu FROM _sample s WHERE s.utid = o.utid AND s.ts = o.ts) = :cpu, TRUE)
-    AND iif(:file <> '', +callsite_id IN in_file, TRUE)
+  SELECT callsite_id, dur FROM given CROSS JOIN _off_cpu_stack
+  WHERE :event = 'off_cpu' AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
+    AND iif(:cpu <> '', cpu = :cpu, TRUE)
   UNION ALL
-  SELECT callsite_id, size FROM given CROSS JOIN heap_profile_allocation
-  WHERE event IS NULL AND (:event = 'heap' OR :event = 'heap_allocated' AND size > 0) AND ts >= since AND ts < until
+  SELECT callsite_id, size FROM given CROSS JOIN _heap_stack
+  WHERE kind = :event AND ts >= since AND ts < until AND (:cpu <> '') IS NOT TRUE
     AND (NOT by_thread OR upid IN (SELECT upid FROM thread WHERE utid IN threads))
-    AND (:cpu <> '') IS NOT TRUE AND iif(:file <> '', +callsite_id IN in_file, TRUE)
 ),
-selves AS MATERIALIZED (
-  SELECT ifnull((SELECT node_id FROM _callsite_node n WHERE n.callsite_id = picked.callsite_id), 0) AS node_id,
-    sum(weight) AS self, count(*) AS samples
-  FROM picked
-  GROUP BY callsite_id
-),
-weights AS (
+weights AS MATERIALIZED (
   SELECT node_id, self FROM given CROSS JOIN _call_weight
   WHERE NOT (by_time OR by_thread OR by_place) AND event_id = event AND self <> 0
   UNION ALL
-  SELECT node_id, self FROM selves
+  SELECT ifnull(node_id, 0), self FROM (SELECT callsite_id, sum(weight) AS self FROM picked GROUP BY callsite_id)
+  LEFT JOIN _callsite_node USING (callsite_id)
+  WHERE iif(:file <> '', node_id IN in_file, TRUE)
 ),
 -- A walk over the tree, with the names above each node: down to its first child, and across to its next sibling.
 walk (node_id, callers) AS (

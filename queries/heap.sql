@@ -28,23 +28,17 @@ selves AS MATERIALIZED (
   WHERE ts < until AND upid IN processes AND iif(:heap <> '', heap_name GLOB :heap, TRUE)
   GROUP BY 1
 ),
--- A node's descendants follow it, so its total is a difference of two running sums over all nodes.
-running AS (
-  SELECT id, max(descendants) AS descendants, sum(self) AS self, sum(allocated) AS allocated,
-    sum(sum(self)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
-  FROM (
-    SELECT node_id AS id, 0 AS descendants, self, allocated FROM selves
+-- A node's total is its self, and what a running sum of all selves gains between its two edges.
+parts AS (
+  SELECT id, self, allocated, self + side * sum(self) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS total FROM (
+    SELECT 2 * node_id AS position, 0 AS side, node_id AS id, self, allocated FROM selves
     UNION ALL
-    SELECT id, descendants, 0, 0 FROM _call_node WHERE EXISTS (SELECT * FROM selves))
-  GROUP BY id
-),
-weights AS (
-  SELECT id AS node_id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far AS total, allocated
-  FROM running
+    SELECT position, side, id, 0, 0 FROM (SELECT 1 FROM selves LIMIT 1) CROSS JOIN _node_edge
+    WHERE is_first_of_function)
 ),
 functions AS MATERIALIZED (
   SELECT function_id, sum(self) AS self, sum(total * is_first_of_function) AS total, sum(allocated) AS allocated
-  FROM weights CROSS JOIN _call_node ON id = node_id
+  FROM parts CROSS JOIN _call_node USING (id)
   GROUP BY function_id
 )
 SELECT name AS function, file, self AS self_bytes, total AS total_bytes, allocated AS self_allocated_bytes

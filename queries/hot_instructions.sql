@@ -24,12 +24,10 @@
 WITH
 given AS MATERIALIZED (
   SELECT
-    (SELECT event_id FROM _event_choice WHERE word = ifnull(:event, '')) AS event,
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
-    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread,
-    (:cpu <> '') IS TRUE AS by_place
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread
 ),
 threads AS (
   SELECT utid FROM named_thread
@@ -37,42 +35,39 @@ threads AS (
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
     AND iif(:machine <> '', machine_id = :machine, TRUE)
 ),
--- With a filter, the event's samples and whether each passes it. Inside iif(), SQLite skips needless tests.
+-- Each sample, and whether it passes the filters. Inside iif(), SQLite skips needless tests.
 judged AS NOT MATERIALIZED (
-  SELECT id, callsite_id, weight,
+  SELECT id, event_id, callsite_id, weight,
     iif((NOT by_time OR ts >= since AND ts < until) AND (NOT by_thread OR utid IN threads)
       AND iif(:cpu <> '', cpu = :cpu, TRUE), TRUE, FALSE) AS passes
   FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread OR by_place) AND +event_id = event
 ),
--- With no filter, the event's summaries are read. So they are if most samples pass, and the others are then taken off.
-method AS MATERIALIZED (
-  SELECT iif(most_pass, -1, 1) AS sign,
-    iif(most_pass OR NOT (by_time OR by_thread OR by_place), event, NULL) AS summed_event
-  FROM given CROSS JOIN (SELECT avg(passes) > 0.6 AS most_pass FROM judged WHERE id IN _sample_probe)
+-- Sign 0 reads the event's summaries, -1 also takes off the samples that fail, and 1 adds up only those that pass.
+sampling AS MATERIALIZED (
+  SELECT event_id AS event, CASE WHEN (by_time OR by_thread OR :cpu <> '') IS NOT TRUE THEN 0
+    WHEN (SELECT avg(passes) FROM judged WHERE id IN _sample_probe AND +event_id = e.event_id) > 0.6 THEN -1
+    ELSE 1 END AS sign
+  FROM given CROSS JOIN _event_choice e WHERE word = ifnull(:event, '') AND event_id >= 0
 ),
-picked AS NOT MATERIALIZED (
-  SELECT callsite_id, weight FROM method CROSS JOIN judged WHERE passes = (sign > 0)
+stacks AS NOT MATERIALIZED (
+  SELECT callsite_id, sign * sum(weight) AS self, sign * count(*) AS samples, sign * total(abs(weight)) AS magnitude
+  FROM sampling CROSS JOIN judged WHERE sign <> 0 AND +event_id = event AND passes = (sign > 0) GROUP BY +callsite_id
   UNION ALL
-  SELECT callsite_id, dur FROM given CROSS JOIN off_cpu_sample o
-  WHERE event = -1 AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
-    AND iif(:cpu <> '', (SELECT cpu FROM _sample s WHERE s.utid = o.utid AND s.ts = o.ts) = :cpu, TRUE)
+  SELECT callsite_id, sum(dur), count(*), total(dur) FROM given CROSS JOIN _off_cpu_stack
+  WHERE :event = 'off_cpu' AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
+    AND iif(:cpu <> '', cpu = :cpu, TRUE) GROUP BY callsite_id
 ),
-stacks AS MATERIALIZED (
-  SELECT callsite_id, sign * weight AS self, sign * magnitude AS magnitude
-  FROM method CROSS JOIN (
-    SELECT callsite_id, sum(weight) AS weight, total(abs(weight)) AS magnitude FROM picked GROUP BY callsite_id)
-),
-frames AS (
-  SELECT frame_id, self FROM method CROSS JOIN _frame_weight WHERE event_id = summed_event
+frames AS MATERIALIZED (
+  SELECT frame_id, self, 0 AS magnitude FROM sampling CROSS JOIN _frame_weight WHERE sign <= 0 AND event_id = event
   UNION ALL
-  SELECT frame_id, sum(self) FROM stacks CROSS JOIN stack_profile_callsite ON id = callsite_id GROUP BY frame_id
+  SELECT frame_id, sum(self), total(magnitude) FROM stacks LEFT JOIN stack_profile_callsite ON id = callsite_id
+  GROUP BY frame_id
 ),
 whole AS MATERIALIZED (
   SELECT total(magnitude) AS magnitude FROM (
-    SELECT magnitude FROM stacks
+    SELECT magnitude FROM frames
     UNION ALL
-    SELECT magnitude FROM method CROSS JOIN _thread_weight WHERE event_id = summed_event)
+    SELECT magnitude FROM sampling CROSS JOIN _thread_weight WHERE sign <= 0 AND event_id = event)
 )
 SELECT function.name AS function, file,
   iif(shift IS NULL, NULL, printf('0x%llx', rel_pc + shift)) AS address, source_file, nullif(line_number, 0) AS line,

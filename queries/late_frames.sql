@@ -47,17 +47,17 @@ latest AS MATERIALIZED (
   LIMIT ifnull(nullif(:limit, ''), 20)
 ),
 -- The second word of those slices' names is the frame's token.
-names AS MATERIALIZED (
+names AS NOT MATERIALIZED (
   SELECT id AS name_id, text GLOB 'D*' AS is_draw, CAST(substr(text, instr(text, ' ')) AS INTEGER) AS token FROM _string
-  WHERE (text GLOB 'Choreographer#doFrame* *' OR text GLOB 'DrawFrame* *')
-    AND token IN (SELECT surface_frame_token FROM latest)
+  WHERE text GLOB 'Choreographer#doFrame* *' OR text GLOB 'DrawFrame* *'
 ),
 -- Of several slices of one kind, the longest.
 steps AS MATERIALIZED (
   SELECT t.upid, token, is_draw, s.id, max(dur) AS dur
-  FROM (SELECT 1 FROM actual_frame_timeline_slice LIMIT 1) CROSS JOIN _slice s CROSS JOIN names USING (name_id)
+  FROM (SELECT 1 FROM track WHERE type = 'android_actual_frame_timeline' LIMIT 1)
+  CROSS JOIN _slice s CROSS JOIN names USING (name_id)
   CROSS JOIN _track k ON k.id = track_id CROSS JOIN thread t USING (utid)
-  WHERE s.name_id IN (SELECT name_id FROM names)
+  WHERE s.name_id IN (SELECT name_id FROM names WHERE token IN (SELECT surface_frame_token FROM latest))
   GROUP BY 1, 2, 3
 )
 SELECT f.id, ts, name AS process, pid, layer_name, f.dur / 1e6 AS dur_ms, overrun / 1e6 AS overrun_ms, jank_type,

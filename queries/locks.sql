@@ -82,9 +82,7 @@ moments AS MATERIALIZED (
     SELECT futex, ts, TRUE AS is_release, id, utid, callsite_id FROM calls
     WHERE action = 'wake' AND futex IN (SELECT futex FROM waits)
     UNION ALL
-    SELECT futex, ts, FALSE, id, NULL, NULL FROM waits
-    UNION ALL
-    SELECT futex, end_ts, FALSE, id, NULL, NULL FROM waits)
+    SELECT futex, iif(side < 0, ts, end_ts), FALSE, id, NULL, NULL FROM _side CROSS JOIN waits)
 ),
 holds AS MATERIALIZED (
   SELECT number, futex, utid, callsite_id, ts AS end_ts, lag(ts, 1, 0) OVER (PARTITION BY futex ORDER BY number) AS ts

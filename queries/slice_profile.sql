@@ -50,9 +50,9 @@ timeline AS (
     WHERE EXISTS (SELECT * FROM spans) AND +event_id = event AND ts >= since AND ts < until
       AND utid IN (SELECT utid FROM spans) AND iif(:cpu <> '', cpu = :cpu, TRUE)
     UNION ALL
-    SELECT utid, ts, NULL, callsite_id, dur FROM given CROSS JOIN off_cpu_sample o
+    SELECT utid, ts, NULL, callsite_id, dur FROM given CROSS JOIN _off_cpu_stack
     WHERE event = -1 AND ts >= since AND ts < until AND utid IN (SELECT utid FROM spans)
-      AND iif(:cpu <> '', (SELECT cpu FROM _sample s WHERE s.utid = o.utid AND s.ts = o.ts) = :cpu, TRUE))
+      AND iif(:cpu <> '', cpu = :cpu, TRUE))
 ),
 picked AS (
   SELECT callsite_id, weight FROM timeline WHERE weight IS NOT NULL AND ts < covered
@@ -63,23 +63,17 @@ selves AS MATERIALIZED (
   FROM picked
   GROUP BY callsite_id
 ),
--- A node's descendants follow it, so its total is a difference of two running sums over all nodes.
-running AS (
-  SELECT id, max(descendants) AS descendants, sum(self) AS self, sum(samples) AS samples,
-    sum(sum(self)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
-  FROM (
-    SELECT node_id AS id, 0 AS descendants, self, samples FROM selves
+-- A node's total is its self, and what a running sum of all selves gains between its two edges.
+parts AS (
+  SELECT id, self, samples, self + side * sum(self) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS total FROM (
+    SELECT 2 * node_id AS position, 0 AS side, node_id AS id, self, samples FROM selves
     UNION ALL
-    SELECT id, descendants, 0, 0 FROM _call_node WHERE EXISTS (SELECT * FROM selves))
-  GROUP BY id
-),
-weights AS (
-  SELECT id AS node_id, self, self + lead(so_far, descendants) OVER (ORDER BY id) - so_far AS total, samples
-  FROM running
+    SELECT position, side, id, 0, 0 FROM (SELECT 1 FROM selves LIMIT 1) CROSS JOIN _node_edge
+    WHERE is_first_of_function)
 ),
 functions AS MATERIALIZED (
   SELECT function_id, sum(self) AS self, sum(total * is_first_of_function) AS total, sum(samples) AS samples
-  FROM weights CROSS JOIN _call_node ON id = node_id
+  FROM parts CROSS JOIN _call_node USING (id)
   GROUP BY function_id
 )
 SELECT name AS function, file,

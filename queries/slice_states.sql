@@ -44,7 +44,7 @@ names AS (
   SELECT name_id FROM _slice_summary CROSS JOIN _string ON id = name_id
   WHERE iif(:name <> '', text GLOB :name OR text = :name, TRUE)
 ),
--- The index finds the slices of a narrow filter. Past 50,000, or in a version 1 file, one pass over all is quicker.
+-- The index finds the slices of a narrow filter. Past 50,000, or in a version 1 file, one pass is quicker.
 found AS MATERIALIZED (
   SELECT id FROM given CROSS JOIN _slice
   WHERE (by_time OR by_thread) AND can_seek AND track_id IN tracks AND ts >= since AND ts < until
@@ -53,7 +53,9 @@ found AS MATERIALIZED (
 ranges (first_id, last_id) AS MATERIALIZED (
   SELECT id, id FROM found WHERE (SELECT count(*) FROM found) < 50000
   UNION ALL
-  SELECT 0, 1 << 62 FROM given WHERE (SELECT count(*) FROM found) = 50000 OR (by_time OR by_thread) AND NOT can_seek
+  SELECT first_id, last_id FROM given CROSS JOIN _slice_span
+  WHERE ((SELECT count(*) FROM found) = 50000 OR (by_time OR by_thread) AND NOT can_seek)
+    AND first_ts < until AND last_ts >= since
 ),
 summary AS (
   SELECT name_id, thread_count AS count, thread_dur AS dur, running, runnable, blocked, sleeping

@@ -49,7 +49,7 @@ names AS MATERIALIZED (
     FROM folded CROSS JOIN _folded_summary s ON s.group_id = name_id)
   WHERE iif(:name <> '', text GLOB :name OR text = :name, TRUE)
 ),
--- The index finds the slices of a narrow filter. Past 50,000, or in a version 1 file, one pass over all is quicker.
+-- The index finds the slices of a narrow filter. Past 50,000, or in a version 1 file, one pass is quicker.
 found AS MATERIALIZED (
   SELECT id FROM given CROSS JOIN _slice
   WHERE (by_time OR by_thread) AND can_seek AND track_id IN tracks AND ts >= since AND ts < until
@@ -58,13 +58,16 @@ found AS MATERIALIZED (
 ranges (first_id, last_id) AS MATERIALIZED (
   SELECT id, id FROM found WHERE (SELECT count(*) FROM found) < 50000
   UNION ALL
-  SELECT 0, 1 << 62 FROM given WHERE (SELECT count(*) FROM found) = 50000 OR (by_time OR by_thread) AND NOT can_seek
+  SELECT first_id, last_id FROM given CROSS JOIN _slice_span
+  WHERE ((SELECT count(*) FROM found) = 50000 OR (by_time OR by_thread) AND NOT can_seek)
+    AND first_ts < until AND last_ts >= since
 ),
--- With a filter, the slices to test against it, cheapest test first. With none, a summary is read instead.
+-- With a filter, the slices to test against it. With none, a summary is read instead.
 picked AS NOT MATERIALIZED (
-  SELECT name_id, dur, self_dur, +ts >= since AND +ts < until AS in_time,
-    NOT by_thread OR +track_id IN tracks AS on_track,
-    iif(dur < 1 << 31, dur << 32 | name_id, dur || ' ' || name_id) AS pair -- One integer sorts faster than two.
+  SELECT name_id, dur, self_dur,
+    iif(ts >= since AND ts < until AND (NOT by_thread OR track_id IN tracks), TRUE, FALSE) AS passes,
+    -- One integer sorts faster than two. A slice too long to fit in it gets a number of its own.
+    iif(dur < 1 << 31, (name_id << 32) + dur + 1, -1 - id) AS pair
   FROM given CROSS JOIN ranges CROSS JOIN _slice ON id BETWEEN first_id AND last_id
 ),
 -- Sorting slices is what costs, and a filter can only lower a name's total. So the names that lead the whole trace are
@@ -75,9 +78,8 @@ leaders AS MATERIALIZED (
 of_leaders AS MATERIALIZED (
   SELECT ifnull(group_id, name_id) AS name_id, dur, n, self_dur FROM (
     SELECT name_id, dur, count(*) AS n, sum(self_dur) AS self_dur FROM picked
-    WHERE in_time
-      AND name_id IN (SELECT ifnull(f.name_id, n.name_id) FROM leaders n LEFT JOIN folded f ON group_id = n.name_id)
-      AND on_track
+    WHERE name_id IN (SELECT ifnull(f.name_id, n.name_id) FROM leaders n LEFT JOIN folded f ON group_id = n.name_id)
+      AND passes
     GROUP BY pair)
   LEFT JOIN folded USING (name_id)
 ),
@@ -87,43 +89,33 @@ rivals AS MATERIALIZED (
     SELECT sum(n * max(dur, 0)) FROM of_leaders GROUP BY name_id
     ORDER BY 1 DESC LIMIT 1 OFFSET ifnull(nullif(:limit, ''), 20) - 1), 0)
 ),
-durations AS MATERIALIZED (
+durations AS (
   SELECT * FROM of_leaders
   UNION ALL
   SELECT ifnull(group_id, name_id), dur, n, self_dur FROM (
     SELECT name_id, dur, count(*) AS n, sum(self_dur) AS self_dur FROM (SELECT 1 FROM rivals LIMIT 1) CROSS JOIN picked
-    WHERE in_time
-      AND name_id IN (SELECT ifnull(f.name_id, n.name_id) FROM rivals n LEFT JOIN folded f ON group_id = n.name_id)
-      AND on_track
+    WHERE name_id IN (SELECT ifnull(f.name_id, n.name_id) FROM rivals n LEFT JOIN folded f ON group_id = n.name_id)
+      AND passes
     GROUP BY pair)
   LEFT JOIN folded USING (name_id)
 ),
-largest AS MATERIALIZED (
-  SELECT name_id, sum(n * (dur >= 0)) AS count, sum(n * max(dur, 0)) AS total, ifnull(sum(self_dur), 0) AS self_dur,
-    nullif(max(dur), -1) AS longest, sum(n * (dur < 0)) AS unfinished
-  FROM durations
-  GROUP BY name_id
-  ORDER BY total DESC, name_id
-  LIMIT ifnull(nullif(:limit, ''), 20)
-),
 ranked AS (
-  SELECT name_id, dur, count, sum(n) OVER (PARTITION BY name_id ORDER BY dur ROWS UNBOUNDED PRECEDING) AS rank
-  FROM durations CROSS JOIN largest USING (name_id)
-  WHERE dur >= 0
-),
-percentiles AS (
-  SELECT name_id, min(dur) AS p50, min(dur) FILTER (WHERE 100 * rank >= 90 * count) AS p90,
-    min(dur) FILTER (WHERE 100 * rank >= 99 * count) AS p99
-  FROM ranked
-  WHERE 100 * rank >= 50 * count
-  GROUP BY name_id
+  SELECT *, sum(n * (dur >= 0)) OVER (by_name ROWS UNBOUNDED PRECEDING) AS rank,
+    sum(n * (dur >= 0)) OVER (by_name ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS count
+  FROM durations
+  WINDOW by_name AS (PARTITION BY name_id ORDER BY dur)
 ),
 summary AS (
   SELECT name_id, count, dur, self_dur, p50, p90, p99, longest, unfinished FROM given CROSS JOIN names
   WHERE NOT (by_time OR by_thread)
   UNION ALL
-  SELECT name_id, count, total, self_dur, p50, p90, p99, longest, unfinished
-  FROM largest LEFT JOIN percentiles USING (name_id)
+  SELECT name_id, count, sum(n * max(dur, 0)), ifnull(sum(self_dur), 0),
+    min(dur) FILTER (WHERE 100 * rank >= 50 * count AND dur >= 0),
+    min(dur) FILTER (WHERE 100 * rank >= 90 * count AND dur >= 0),
+    min(dur) FILTER (WHERE 100 * rank >= 99 * count AND dur >= 0),
+    nullif(max(dur), -1), sum(n * (dur < 0))
+  FROM ranked
+  GROUP BY name_id
 )
 SELECT ifnull(folded.text, _string.text) AS name, count, dur / 1e6 AS total_ms, self_dur / 1e6 AS self_ms,
   p50 / 1e6 AS p50_ms, p90 / 1e6 AS p90_ms, p99 / 1e6 AS p99_ms, longest / 1e6 AS max_ms, unfinished

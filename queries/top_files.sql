@@ -22,12 +22,10 @@
 WITH
 given AS MATERIALIZED (
   SELECT
-    (SELECT event_id FROM _event_choice WHERE word = ifnull(:event, '')) AS event,
     CAST(ifnull(nullif(:from, ''), -1e19) AS INTEGER) AS since,
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
-    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread,
-    (:cpu <> '') IS TRUE AS by_place
+    (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread
 ),
 threads AS (
   SELECT utid FROM named_thread
@@ -35,70 +33,53 @@ threads AS (
     AND iif(:thread <> '', thread GLOB :thread, TRUE) AND iif(:tid <> '', tid = :tid, TRUE)
     AND iif(:machine <> '', machine_id = :machine, TRUE)
 ),
--- With a filter, the event's samples and whether each passes it. Inside iif(), SQLite skips needless tests.
+-- Each sample, and whether it passes the filters. Inside iif(), SQLite skips needless tests.
 judged AS NOT MATERIALIZED (
-  SELECT id, callsite_id, weight,
+  SELECT id, event_id, callsite_id, weight,
     iif((NOT by_time OR ts >= since AND ts < until) AND (NOT by_thread OR utid IN threads)
       AND iif(:cpu <> '', cpu = :cpu, TRUE), TRUE, FALSE) AS passes
   FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread OR by_place) AND +event_id = event
 ),
--- With no filter, the event's summaries are read. So they are if most samples pass, and the others are then taken off.
-method AS MATERIALIZED (
-  SELECT iif(most_pass, -1, 1) AS sign,
-    iif(most_pass OR NOT (by_time OR by_thread OR by_place), event, NULL) AS summed_event
-  FROM given CROSS JOIN (SELECT avg(passes) > 0.6 AS most_pass FROM judged WHERE id IN _sample_probe)
+-- Sign 0 reads the event's summaries, -1 also takes off the samples that fail, and 1 adds up only those that pass.
+sampling AS MATERIALIZED (
+  SELECT event_id AS event, CASE WHEN (by_time OR by_thread OR :cpu <> '') IS NOT TRUE THEN 0
+    WHEN (SELECT avg(passes) FROM judged WHERE id IN _sample_probe AND +event_id = e.event_id) > 0.6 THEN -1
+    ELSE 1 END AS sign
+  FROM given CROSS JOIN _event_choice e WHERE word = ifnull(:event, '') AND event_id >= 0
 ),
-picked AS NOT MATERIALIZED (
-  SELECT callsite_id, weight FROM method CROSS JOIN judged WHERE passes = (sign > 0)
+stacks AS NOT MATERIALIZED (
+  SELECT callsite_id, sign * sum(weight) AS self, sign * count(*) AS samples, sign * total(abs(weight)) AS magnitude
+  FROM sampling CROSS JOIN judged WHERE sign <> 0 AND +event_id = event AND passes = (sign > 0) GROUP BY +callsite_id
   UNION ALL
-  SELECT callsite_id, dur FROM given CROSS JOIN off_cpu_sample o
-  WHERE event = -1 AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
-    AND iif(:cpu <> '', (SELECT cpu FROM _sample s WHERE s.utid = o.utid AND s.ts = o.ts) = :cpu, TRUE)
+  SELECT callsite_id, sum(dur), count(*), total(dur) FROM given CROSS JOIN _off_cpu_stack
+  WHERE :event = 'off_cpu' AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
+    AND iif(:cpu <> '', cpu = :cpu, TRUE) GROUP BY callsite_id
 ),
 selves AS MATERIALIZED (
-  SELECT ifnull(node_id, 0) AS node_id,
-    sign * sum(weight) AS self, sign * sum(samples) AS samples, sign * total(magnitude) AS magnitude
-  FROM method CROSS JOIN (
-    SELECT callsite_id, sum(weight) AS weight, count(*) AS samples, total(abs(weight)) AS magnitude
-    FROM picked GROUP BY callsite_id)
-  LEFT JOIN _callsite_node USING (callsite_id)
-  GROUP BY 1
+  SELECT ifnull(node_id, 0) AS node_id, sum(self) AS self, sum(samples) AS samples, total(magnitude) AS magnitude
+  FROM stacks LEFT JOIN _callsite_node USING (callsite_id) GROUP BY 1
 ),
 whole AS MATERIALIZED (
   SELECT total(magnitude) AS magnitude FROM (
     SELECT magnitude FROM selves
     UNION ALL
-    SELECT magnitude FROM method CROSS JOIN _thread_weight WHERE event_id = summed_event)
+    SELECT magnitude FROM sampling CROSS JOIN _thread_weight WHERE sign <= 0 AND event_id = event)
 ),
-asked AS MATERIALIZED (
-  SELECT id, descendants FROM (SELECT 1 FROM selves LIMIT 1) CROSS JOIN _call_node
-  WHERE descendants > 0 AND is_first_of_file
-),
--- A node's descendants follow it, so the weight below it is what a running sum of `selves` gains between its edges.
-below AS (
-  SELECT id, sum(side * so_far) AS total FROM (
-    SELECT id, side, sum(self) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS so_far FROM (
-      SELECT 2 * node_id AS position, self, NULL AS id, 0 AS side FROM selves WHERE EXISTS (SELECT * FROM asked)
-      UNION ALL
-      SELECT 2 * id + 1, 0, id, -1 FROM asked
-      UNION ALL
-      SELECT 2 * (id + descendants) + 1, 0, id, 1 FROM asked))
-  WHERE side <> 0
-  GROUP BY id
-),
-nodes AS (
-  SELECT function_id, is_first_of_file, self, total, samples FROM method CROSS JOIN _node_weight
-  WHERE event_id = summed_event
-  UNION ALL
-  SELECT function_id, is_first_of_file, self, self, samples FROM selves CROSS JOIN _call_node ON id = node_id
-  UNION ALL
-  SELECT function_id, is_first_of_file, 0, total, 0 FROM below CROSS JOIN _call_node USING (id)
+-- A node's total is its self, and what a running sum of all selves gains between its two edges.
+parts AS (
+  SELECT id, self, samples, self + side * sum(self) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS total FROM (
+    SELECT 2 * node_id AS position, 0 AS side, node_id AS id, self, samples FROM selves
+    UNION ALL
+    SELECT position, side, id, 0, 0 FROM (SELECT 1 FROM selves LIMIT 1) CROSS JOIN _node_edge
+    WHERE is_first_of_file)
 ),
 functions AS MATERIALIZED (
-  SELECT function_id, sum(self) AS self, sum(total * is_first_of_file) AS total, sum(samples) AS samples
-  FROM nodes
-  WHERE samples <> 0 OR is_first_of_file AND total <> 0
+  SELECT function_id, sum(self) AS self, sum(total * is_first_of_file) AS total, sum(samples) AS samples FROM (
+    SELECT function_id, is_first_of_file, self, total, samples FROM parts CROSS JOIN _call_node USING (id)
+    UNION ALL
+    SELECT function_id, is_first_of_file, self, total, samples FROM sampling CROSS JOIN _node_weight
+    WHERE sign <= 0 AND event_id = event)
+  WHERE samples <> 0 OR is_first_of_file
   GROUP BY function_id
 )
 SELECT file, sum(self) AS self, 100.0 * sum(self) / (SELECT magnitude FROM whole) AS self_pct,

@@ -59,9 +59,9 @@ weights AS MATERIALIZED (
     AND iif(:file <> '', callsite_id NOT NULL AND (+callsite_id IN minority) <> (SELECT * FROM majority), TRUE)
   GROUP BY +utid
   UNION ALL
-  SELECT utid, sum(dur), count(*), total(dur) FROM given CROSS JOIN off_cpu_sample o
+  SELECT utid, sum(dur), count(*), total(dur) FROM given CROSS JOIN _off_cpu_stack
   WHERE event = -1 AND ts >= since AND ts < until AND (NOT by_thread OR +utid IN threads)
-    AND iif(:cpu <> '', (SELECT cpu FROM _sample s WHERE s.utid = o.utid AND s.ts = o.ts) = :cpu, TRUE)
+    AND iif(:cpu <> '', cpu = :cpu, TRUE)
     AND iif(:file <> '', callsite_id NOT NULL AND (+callsite_id IN minority) <> (SELECT * FROM majority), TRUE)
   GROUP BY +utid
 )

@@ -151,7 +151,7 @@ named AS MATERIALIZED (
   FROM ends WHERE dur > 0
 )
 SELECT process, pid, thread, tid, state, iif(kind = 0, ifnull(own_function, user_function), user_function) AS function,
-  sum(dur) / 1e6 AS total_ms, 100.0 * sum(dur) / (SELECT sum(dur) FROM named) AS total_pct, own_function
+  sum(dur) / 1e6 AS total_ms, 100.0 * sum(dur) / sum(sum(dur)) OVER () AS total_pct, own_function
 FROM named CROSS JOIN named_thread USING (utid) CROSS JOIN states USING (kind)
 GROUP BY utid, kind, 6, own_function
 ORDER BY total_ms DESC, utid, kind, 6, own_function

@@ -40,6 +40,17 @@ CREATE TABLE _slice_summary (
   PRIMARY KEY (name_id)
 ) WITHOUT ROWID;
 
+CREATE VIEW _slice_span AS
+  -- The slices in up to 100 ranges of ids, each with the times at which its first and its last slice begin.
+  WITH RECURSIVE part (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM part WHERE n < 99)
+  SELECT first_id, last_id,
+    (SELECT ts FROM _slice WHERE id >= first_id ORDER BY id) AS first_ts,
+    (SELECT ts FROM _slice WHERE id <= last_id ORDER BY id DESC) AS last_ts
+  FROM (
+    SELECT n * count / 100 AS first_id, (n + 1) * count / 100 - 1 AS last_id
+    FROM (SELECT max(id) + 1 AS count FROM _slice) CROSS JOIN part)
+  WHERE first_id <= last_id;
+
 CREATE TABLE _slice_state (
   -- The time that a finished slice's thread spent in finished states of each kind. No row if all are 0.
   slice_id INTEGER NOT NULL REFERENCES _slice (id),
@@ -204,11 +215,27 @@ CREATE TABLE _call_weight (
   PRIMARY KEY (event_id, node_id)
 ) WITHOUT ROWID;
 
+CREATE VIEW _called_node AS SELECT
+  -- `_call_node` with the function of each node's parent.
+  *, (SELECT function_id FROM _call_node parent WHERE parent.id = n.parent_id) AS caller_id
+FROM _call_node n;
+
+CREATE VIEW _side AS SELECT
+  -- The numbers -1 and 1. A join with these gives each row twice.
+  -1 AS side UNION ALL SELECT 1;
+
+CREATE VIEW _node_edge AS SELECT
+  -- Where the descendants of a node begin (side -1) and end (side 1), if it has any. With each node at twice its id,
+  -- they lie between these two positions. So a running sum of weights gives what is below every node in one pass.
+  n.*, side, 2 * (id + descendants * (side > 0)) + 1 AS position
+FROM _called_node n CROSS JOIN _side
+WHERE descendants > 0;
+
 CREATE VIEW _node_weight AS SELECT
   -- `_call_weight` with a row for each node, and with the node's columns.
   event_id, n.*, self * (id = node_id) AS self, total, samples * (id = node_id) AS samples
 FROM _call_weight
-CROSS JOIN _call_node n ON id BETWEEN node_id - ifnull(sharers, 0) AND node_id;
+CROSS JOIN _called_node n ON id BETWEEN node_id - ifnull(sharers, 0) AND node_id;
 
 CREATE VIEW call_tree AS SELECT
   -- For each event, the stacks of its samples merged into a tree of functions, with inlined functions expanded.

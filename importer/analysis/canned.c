@@ -1,8 +1,7 @@
 #include "analysis/canned.h"
 
+#include "analysis/older_file.h"
 #include "base/spelling.h"
-#include "store/stand_ins.h"
-#include "store/store.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -91,8 +90,7 @@ struct error *canned_prepare(struct database *database, const char *name, const 
 {
     const struct canned_query *query;
     TRY(canned_find(name, &query));
-    if (database->format_version < DATABASE_FORMAT_VERSION)
-        TRY(error_wrap(stand_ins_provide_indexes(database->connection, query->sql), "%s", database->name));
+    TRY(older_file_provide(database, query->sql));
     TRY(settings_prepare(database, query->sql, settings, statement));
     /* Text parameters are bound as text even if they look like numbers, since a name may be all digits. */
     for (const struct canned_parameter *parameter = query->parameters; parameter->name; parameter++) {

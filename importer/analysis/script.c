@@ -1,5 +1,6 @@
 #include "analysis/script.h"
 
+#include "analysis/older_file.h"
 #include "base/interner.h"
 #include "base/spelling.h"
 #include "base/utf8.h"
@@ -171,6 +172,7 @@ struct error *script_run(struct database *database, const char *sql, bool is_per
                          const struct script_output *output)
 {
     struct run run = {database, settings, output, false};
+    TRY(older_file_provide(database, sql));
     if (is_perfetto || perfetto_is_needed(str_from(sql)))
         return run_perfetto(&run, str_from(sql));
     SCOPED_STATEMENT(statement);

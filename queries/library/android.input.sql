@@ -100,7 +100,7 @@ frames AS (
   CROSS JOIN _slice s ON s.id = f.do_frame_id
 ),
 links AS (
-  SELECT row_number() OVER () AS link, t.upid, d.id, d.parent_id, frame_id, frame_ts,
+  SELECT t.upid, d.id, d.parent_id, frame_id, frame_ts,
     s.ts >= d.ts + max(d.dur, 1) AS is_speculative_frame
   FROM _many
   CROSS JOIN least_from!((SELECT id, utid, ts FROM deliveries), (SELECT ui_thread_utid, ts_end - 1, ts FROM frames))
@@ -124,16 +124,19 @@ presented AS (
   WHERE app.kind = 'app' AND display.kind = 'display'
   GROUP BY app.id
 ),
+-- Each link with the first of its process's frames that was presented, from its own on.
+followed AS (
+  SELECT *, min(presented_id) OVER (PARTITION BY upid ORDER BY frame_ts DESC) AS first_presented_id
+  FROM (SELECT *, NULL AS presented_id FROM links UNION ALL SELECT upid, NULL, NULL, NULL, ts, NULL, id FROM presented)
+),
 shown AS MATERIALIZED (
   SELECT third!(after!(d.name, '='), '=') AS delivered_id, p.name AS window_process, p.machine_id AS shown_machine,
     before!(second!(parent.name, '_'), ' ') AS event_action, frame_id, is_speculative_frame, present_ts
-  FROM (SELECT 1 FROM deliveries LIMIT 1) CROSS JOIN _many
-  CROSS JOIN least_from!((SELECT link, upid, frame_ts FROM links), (SELECT upid, ts, id FROM presented))
-  CROSS JOIN links l ON link = probe_id
+  FROM (SELECT 1 FROM deliveries LIMIT 1) CROSS JOIN _many CROSS JOIN followed l
   CROSS JOIN _placed_slice d ON d.id = l.id
   CROSS JOIN _placed_slice parent ON parent.id = l.parent_id
   CROSS JOIN process p ON p.upid = l.upid
-  LEFT JOIN presented ON presented.id = least
+  LEFT JOIN presented ON presented.id = first_presented_id
 )
 SELECT e.*, present_ts - read_time AS end_to_end_latency_dur, tid, t.name AS thread_name, upid, pid,
   p.name AS process_name, event_action, normalized_event_channel, read_time, frame_id, is_speculative_frame, event_time

@@ -148,7 +148,9 @@ WITH
 waits AS (SELECT * FROM _android_monitor_contention),
 links AS (
   SELECT left_id AS parent_id, right_id AS id
-  FROM overlaps!((SELECT id, blocked_utid, ts, ts + dur FROM waits), (SELECT id, blocking_utid, ts, ts FROM waits))
+  FROM overlaps_among!((
+    SELECT id, CAST(iif(side > 0, blocked_utid, blocking_utid) AS INTEGER), ts, ts + dur * (side > 0), side > 0
+    FROM waits CROSS JOIN _side))
 ),
 children AS (
   SELECT parent_id AS id, min(id) AS child_id FROM links GROUP BY parent_id

@@ -122,6 +122,8 @@ SELECT row, startup_id, ts, ts_end, ts_end - ts, package,
 FROM (SELECT *, row_number() OVER (PARTITION BY row ORDER BY seen_type IS NULL, upid) AS place FROM candidates)
 WHERE seen_type IS NOT NULL OR place = 1;
 
+CREATE INDEX _android_startup_process_by_row ON _android_startup_process (row);
+
 CREATE VIEW android_startups (
   -- A launch of an app.
   startup_id INTEGER, -- the system's number for it; before Android 13, a count from 0

@@ -80,14 +80,17 @@ CREATE MACRO least_from(probes, candidates) AS
  SELECT * FROM (SELECT probe_id, min(value) OVER (PARTITION BY key ORDER BY ts DESC) AS least FROM merged)
  WHERE probe_id IS NOT NULL);
 
--- The pairs (left_id, right_id) of rows (id, key, ts, ts_end) that have one key and overlap or touch. Time is cut into
--- cells as long as the mean span, and a pair is found in the first cell that both are in.
-CREATE MACRO overlaps(left, right) AS
+-- The pairs (left_id, right_id) of rows (id, key, ts, ts_end) that have one key and overlap or touch.
+CREATE MACRO overlaps(left, right) AS overlaps_among!((SELECT *, 1 FROM $left UNION ALL SELECT *, 0 FROM $right));
+
+-- The same for one table of rows (id, key, ts, ts_end, is_left). Time is cut into cells as long as the mean span, and a
+-- pair is found in the first cell that both are in.
+CREATE MACRO overlaps_among(rows) AS
 (WITH RECURSIVE
- spans (id, key, ts, ts_end, is_left) AS (SELECT *, 1 FROM $left UNION ALL SELECT *, 0 FROM $right),
- scale AS (SELECT CAST(avg(max(ts_end - ts, 0)) AS INTEGER) + 1 AS width FROM spans),
+ spans (id, key, ts, ts_end, is_left) AS $rows,
  cells AS (
-   SELECT *, ts / width AS cell FROM scale CROSS JOIN spans
+   SELECT *, ts / width AS cell
+   FROM (SELECT CAST(avg(max(ts_end - ts, 0)) OVER () AS INTEGER) + 1 AS width, * FROM spans)
    UNION ALL
    SELECT width, id, key, ts, ts_end, is_left, cell + 1 FROM cells WHERE cell < ts_end / width
  )

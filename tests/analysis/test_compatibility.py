@@ -80,6 +80,10 @@ class OldDatabasesTest(OldDatabaseCase):
                          [(f"{self.version}.0.0", "import")])
         self.assertEqual(db.read_bytes(), before)
 
+    def test_their_startups_are_in_a_table_by_the_time_that_they_are_read(self):
+        sql = "SELECT type FROM pragma_table_list('_android_startup_process')"
+        self.assertEqual(self.ask(self.old("perfetto"), sql), [("table",)])
+
     def test_a_script_may_give_its_temporary_view_any_name(self):
         for name in "sample_stack", '"slice"', "Database_Writer":
             sql = f"CREATE TEMP VIEW {name} AS SELECT 7 AS mine; SELECT * FROM {name}"

@@ -71,6 +71,13 @@ class EveryQuery(harness.TestCase):
                 self.assertCountEqual(parameters(sql), set(re.findall(r":(\w+)", code)))
                 self.assertIn("\n-- If empty: ", sql)
 
+    def test_repeats_a_shared_with_table_word_for_word(self):
+        for name in "threads", "judged", "sampling", "hottest", "wanted", "method", "found":
+            copies = re.findall(rf"^{name} AS .*?^\)", "".join(QUERIES.values()), re.MULTILINE | re.DOTALL)
+            self.assertGreater(len(copies), 1, name)
+            for copy in copies:
+                self.assertEqual(copy, copies[0])
+
     def test_has_the_columns_that_the_manual_lists(self):
         db = self.load(small_traces.slices("a"))
         manual = (harness.ROOT / "docs/queries.md").read_text()

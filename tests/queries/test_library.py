@@ -37,8 +37,8 @@ class Library(harness.TestCase):
             self.assertEqual(self.db.rows(table.select), self.db.rows(f"SELECT * FROM {table.name}"))
 
     def test_no_long_table_is_scanned_for_each_row_of_another(self):
-        short = {"names", "function", "heaps", "thread", "process", "p", "k"}  # Of constants, or short in this trace.
-        single = r"_many|timeline|scale|\(subquery-\d+\)|SUBQUERY"  # One row, which only decides if the rest is run.
+        short = {"_side", "names", "function", "heaps", "thread", "process", "p", "k"}  # Constants, or short here.
+        single = r"_many|timeline|\(subquery-\d+\)|SUBQUERY"  # One row, which only decides if the rest is run.
         for view in VIEWS:
             loops = collections.defaultdict(list)
             for _, parent, _, step in self.db.rows(f"EXPLAIN QUERY PLAN SELECT * FROM {view}"):

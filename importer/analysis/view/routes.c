@@ -2,6 +2,7 @@
 #include "analysis/view/routes.h"
 
 #include "analysis/canned.h"
+#include "analysis/older_file.h"
 #include "analysis/script.h"
 #include "analysis/view/answers.h"
 #include "analysis/view/flame.h"
@@ -161,6 +162,7 @@ static void ignore_warning(UNUSED void *context, UNUSED const char *message)
 static struct error *sql(struct call *call)
 {
     const char *text = call->request->sql;
+    TRY(older_file_provide(call->database, text));
     if (strchr(call->request->route, '/') || perfetto_is_needed(str_from(text))) {
         const struct perfetto_host host = {call, bind_settings, show_last, ignore_warning};
         TRY(perfetto_run(call->database->connection, str_from(text), &host));

@@ -26,6 +26,6 @@ SELECT NULL, callsite_id, dur FROM given CROSS JOIN off_cpu_sample
 WHERE event = -1 AND ts >= since AND ts < until
   AND (NOT by_thread OR +utid IN (SELECT utid FROM threads))
 UNION ALL
-SELECT NULL, callsite_id, size FROM given CROSS JOIN heap_profile_allocation
-WHERE event IS NULL AND (:event = 'heap' OR :event = 'heap_allocated' AND size > 0) AND ts >= since AND ts < until
+SELECT NULL, callsite_id, size FROM given CROSS JOIN _heap_stack
+WHERE kind = :event AND ts >= since AND ts < until
   AND (NOT by_thread OR upid IN (SELECT upid FROM threads));
