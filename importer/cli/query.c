@@ -2,6 +2,7 @@
 #include "analysis/script.h"
 #include "cli/commands.h"
 #include "cli/result_options.h"
+#include "store/sql.h"
 
 #include <sys/stat.h>
 
@@ -88,6 +89,8 @@ static struct error *run_canned(const struct request *request, const struct cann
 {
     SCOPED_DATABASE(database);
     TRY(database_open(request->database, &database));
+    /* SQLite sorts in runs of this size. The canned queries sort much, and small runs stay in the processor's cache. */
+    TRY(sql_run(database->connection, "PRAGMA cache_size = -2048"));
     SCOPED_STATEMENT(statement);
     TRY(canned_prepare(database, query->name, request->settings, &statement));
     size_t row_count;
