@@ -75,11 +75,10 @@ parts AS (
     WHERE is_first_of_function AND +function_id IN unnamed)
 ),
 functions AS (
-  SELECT function_id, sum(self) AS self, sum(total * is_first_of_function) AS total FROM (
-    SELECT function_id, is_first_of_function, self, total FROM parts CROSS JOIN _call_node USING (id)
+  SELECT function_id, sum(self) AS self, sum(total) AS total FROM (
+    SELECT function_id, self, total * is_first_of_function AS total FROM parts CROSS JOIN _call_node USING (id)
     UNION ALL
-    SELECT function_id, is_first_of_function, self, total FROM sampling CROSS JOIN _node_weight
-    WHERE sign <= 0 AND event_id = event)
+    SELECT function_id, self, total FROM sampling CROSS JOIN _function_part ON sign <= 0 AND event_id = event)
   WHERE +function_id IN unnamed
   GROUP BY function_id
 )

@@ -69,13 +69,12 @@ whole AS MATERIALIZED (
 ),
 -- Totals here lack what `selves` holds below each node. That is costly, and is worked out only for the leaders.
 functions AS (
-  SELECT function_id, sum(self) AS self, sum(total * is_first_of_function) AS total, sum(samples) AS samples FROM (
-    SELECT function_id, is_first_of_function, self, total, samples FROM sampling CROSS JOIN _node_weight
-    WHERE sign <= 0 AND event_id = event
+  SELECT function_id, sum(self) AS self, sum(total) AS total, sum(samples) AS samples FROM (
+    SELECT function_id, self, total, samples FROM sampling CROSS JOIN _function_part ON sign <= 0 AND event_id = event
     UNION ALL
-    SELECT function_id, is_first_of_function, self, self, samples FROM selves CROSS JOIN _call_node ON id = node_id
+    SELECT function_id, self, self * is_first_of_function, samples FROM selves CROSS JOIN _call_node ON id = node_id
     UNION ALL
-    SELECT id, 0, 0, 0, 0 FROM function)
+    SELECT id, 0, 0, 0 FROM function)
   GROUP BY function_id
 ),
 leaders AS MATERIALIZED (

@@ -237,6 +237,11 @@ CREATE VIEW _node_weight AS SELECT
 FROM _call_weight
 CROSS JOIN _called_node n ON id BETWEEN node_id - ifnull(sharers, 0) AND node_id;
 
+CREATE VIEW _function_part AS SELECT
+  -- Rows that add up to the weights of each function under each event.
+  event_id, function_id, self, total * is_first_of_function AS total, samples
+FROM _node_weight;
+
 CREATE VIEW call_tree AS SELECT
   -- For each event, the stacks of its samples merged into a tree of functions, with inlined functions expanded.
   event_id,    -- joins sample_event.id

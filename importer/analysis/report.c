@@ -4,6 +4,7 @@
 #include "analysis/assets.h"
 #include "analysis/canned.h"
 #include "analysis/diff.h"
+#include "analysis/function_sums.h"
 #include "analysis/json.h"
 #include "analysis/view/answers.h"
 #include "analysis/view/cards.h"
@@ -166,6 +167,7 @@ static struct error *add_thread_flames(struct report *report, const char *event)
 static struct error *add_profiles(struct report *report)
 {
     enum { NAME, UNIT, SAMPLES, EVENTS_LEFT };
+    TRY(function_sums_store(report->database));
     SCOPED_STATEMENT(events);
     TRY(answers_start(report->database, "events", NO_SETTINGS, &events));
     for (size_t budget = FLAME_BUDGET, shown = 0; database_next(report->database, events); shown++) {

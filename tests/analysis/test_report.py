@@ -31,6 +31,13 @@ class ReportTest(harness.TestCase):
                              json.loads(self.tr2sql("query", "--json", self.db.path, query).stdout))
         self.assertAlmostEqual(sum(row["cpu_ms"] or 0 for row in rows_of(*self.answers("cpu_load"))), 25)
 
+    def test_each_event_s_functions_are_summed_apart(self):
+        self.report(profile({"a;b;c;b;d": [5, 1], "a;e": [2, 0], "f;b": [0, 3]}, [("x", "count"), ("y", "count")]))
+        found = [{row["function"]: (row["self"], row["total"]) for row in rows_of(answer)}
+                 for answer in self.answers("top_functions")]
+        self.assertCountEqual(found, [{"a": (0, 7), "b": (0, 5), "c": (0, 5), "d": (5, 5), "e": (2, 2)},
+                                      {"a": (0, 1), "b": (3, 4), "c": (0, 1), "d": (1, 1), "f": (0, 3)}])
+
     def test_a_huge_flame_graph_is_thinned_but_its_figures_stay_true(self):
         stacks = {("main", f"branch{n}", *(f"{'long' * 30}{n}.{depth}" for depth in range(15)), "now"): n
                   for n in range(1, 2001)}

@@ -1,8 +1,8 @@
 #include "analysis/diff/ledgers.h"
 
 #include "analysis/assets.h"
-#include "analysis/diff/function_sums.h"
 #include "analysis/diff/names.h"
+#include "analysis/function_sums.h"
 
 #include <math.h>
 
@@ -11,6 +11,16 @@ static const char all_slices_sql[] =
     "SELECT text AS name, count, dur / 1e6 AS total_ms, self_dur / 1e6 AS self_ms, p50 / 1e6 AS p50_ms, "
     "  p99 / 1e6 AS p99_ms "
     "FROM _slice_summary CROSS JOIN _string ON id = name_id";
+
+/* The same for top_functions, once function_sums_store has been called. */
+static const char all_functions_sql[] =
+    "SELECT name AS function, file, self, 100.0 * self / magnitude AS self_pct, total, "
+    "  100.0 * total / magnitude AS total_pct, samples "
+    "FROM (SELECT event_id, total(magnitude) AS magnitude FROM _event_choice CROSS JOIN _thread_weight USING "
+    "(event_id) "
+    "      WHERE word = ifnull(:event, '')) "
+    "CROSS JOIN _function_part USING (event_id) CROSS JOIN function ON id = function_id "
+    "WHERE self <> 0 OR total <> 0";
 
 /* A program that never left the CPU has no such rows, but its recording still shows that. */
 static const char has_waits_sql[] =
@@ -124,10 +134,10 @@ static bool filters_slices(const char *const *settings)
     return is_filtered(settings) || settings_get(settings, "name") || settings_get(settings, "fold_numbers");
 }
 
-static struct error *read_kind(struct reading *reading, enum kind kind)
+/* `sql` has the columns of the kind's source, or is NULL for its canned query. */
+static struct error *read_rows(struct reading *reading, enum kind kind, const char *sql)
 {
     const struct source *source = &sources[kind];
-    const char *sql = kind == KIND_SLICE && !filters_slices(reading->settings) ? all_slices_sql : source->sql;
     SCOPED_STATEMENT(rows);
     TRY(sql ? settings_prepare(reading->database, sql, reading->settings, &rows)
             : canned_prepare(reading->database, source->query, reading->settings, &rows));
@@ -150,9 +160,18 @@ static struct error *read_kind(struct reading *reading, enum kind kind)
     return database_check(reading->database);
 }
 
-static void enter_function(void *reading, const struct str *names, const double *figures)
+static struct error *read_kind(struct reading *reading, enum kind kind)
 {
-    enter_row(reading, KIND_FUNCTION, names, figures);
+    bool is_all_slices = kind == KIND_SLICE && !filters_slices(reading->settings);
+    return read_rows(reading, kind, is_all_slices ? all_slices_sql : sources[kind].sql);
+}
+
+static struct error *read_functions(struct reading *reading)
+{
+    if (is_filtered(reading->settings) || str_equal(buffer_str(&reading->ledgers->event), STR("off_cpu")))
+        return read_kind(reading, KIND_FUNCTION);
+    TRY(function_sums_store(reading->database));
+    return read_rows(reading, KIND_FUNCTION, all_functions_sql);
 }
 
 static struct error *read_kernel_files(struct reading *reading)
@@ -191,9 +210,7 @@ static struct error *read_samples(struct reading *reading)
     if (!profile.is_recorded)
         return NULL;
     TRY(read_kernel_files(reading));
-    TRY(is_filtered(reading->settings) || str_equal(buffer_str(&ledgers->event), STR("off_cpu"))
-            ? read_kind(reading, KIND_FUNCTION)
-            : function_sums_read(reading->database, reading->settings, enter_function, reading));
+    TRY(read_functions(reading));
     const struct figures *sums = &ledgers->of[KIND_FUNCTION].whole;
     if (!sums->is_in_new)
         return NULL;

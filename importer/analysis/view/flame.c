@@ -10,12 +10,13 @@ enum {
 };
 
 typedef VEC(double) weights;
+typedef VEC(uint32_t) node_list;
 
 /* A function, or a call from one to another. */
 struct entry {
-    uint32_t caller, name;
     double self, total;
-    uint32_t times_on_stack; /* During the walk. */
+    uint32_t caller, name;
+    uint32_t counted_until; /* Its nodes before this one are in `total` already. */
 };
 
 typedef VEC(struct entry) entries;
@@ -32,49 +33,70 @@ struct flame {
     VEC(uint32_t) written;
 };
 
-struct frame {
-    size_t node, call;
-};
+static bool has_weight(const struct path_node *node)
+{
+    return node->total != 0 || node->self != 0;
+}
 
-static void enter(struct entry *entry, const struct path_node *node)
+/* For each node, the place after its last descendant. The caller frees the result. */
+static uint32_t *subtree_ends(const path_tree *tree)
+{
+    uint32_t *ends = xcalloc(tree->count, sizeof *ends);
+    for (uint32_t at = (uint32_t)tree->count; at--;) {
+        ends[at] = MAX(ends[at], at + 1);
+        ends[tree->items[at].parent] = MAX(ends[tree->items[at].parent], ends[at]);
+    }
+    return ends;
+}
+
+/* The nodes that have weight, but for the root, by name and then depth first. It is a counting sort. */
+static node_list nodes_by_name(const struct call_paths *paths)
+{
+    const path_tree *tree = &paths->tree;
+    size_t name_count = paths->names.keys.count;
+    AUTO_FREE uint32_t *starts = xcalloc(name_count + 1, sizeof *starts);
+    for (size_t at = 1; at < tree->count; at++)
+        starts[tree->items[at].name + 1] += has_weight(&tree->items[at]);
+    for (size_t name = 0; name < name_count; name++)
+        starts[name + 1] += starts[name];
+    node_list sorted = {0};
+    VEC_EXTEND_TO(&sorted, starts[name_count]);
+    for (uint32_t at = 1; at < tree->count; at++)
+        if (has_weight(&tree->items[at]))
+            sorted.items[starts[tree->items[at].name]++] = at;
+    return sorted;
+}
+
+/* A node below one that was counted is a recursion, and adds nothing to the total. */
+static void enter(struct entry *entry, const struct path_node *node, uint32_t at, uint32_t end)
 {
     entry->self += node->self;
-    if (!entry->times_on_stack++)
+    if (at >= entry->counted_until) {
         entry->total += node->total;
+        entry->counted_until = end;
+    }
 }
 
-static size_t place_of_call(struct flame *flame, struct map *places, uint32_t caller, uint32_t name)
-{
-    int64_t known = map_get(places, map_pair(caller, name));
-    if (known != NONE && (size_t)known < flame->calls.count)
-        return (size_t)known;
-    map_set(places, map_pair(caller, name), (int64_t)flame->calls.count);
-    VEC_PUSH(&flame->calls, (struct entry){.caller = caller, .name = name});
-    return flame->calls.count - 1;
-}
-
-/* Walks the tree depth first, and counts a function or a call only where it is not on the stack already. */
+/* Takes one function at a time, so that a call to it is found by its caller alone. */
 static void sum_functions(struct flame *flame)
 {
     const path_tree *tree = &flame->paths->tree;
-    struct map places = {0};
-    VEC(struct frame) stack = {0};
-    VEC_EXTEND_TO(&flame->functions, flame->paths->names.keys.count);
-    for (size_t at = 1; at < tree->count; at++) {
-        const struct path_node *node = &tree->items[at];
-        if (node->total == 0 && node->self == 0)
-            continue;
-        for (; stack.count && VEC_LAST(&stack).node != node->parent; stack.count--) {
-            flame->functions.items[tree->items[VEC_LAST(&stack).node].name].times_on_stack--;
-            flame->calls.items[VEC_LAST(&stack).call].times_on_stack--;
+    size_t name_count = flame->paths->names.keys.count;
+    flame->functions = (entries){xcalloc(name_count, sizeof(struct entry)), name_count, name_count};
+    AUTO_FREE uint32_t *ends = subtree_ends(tree);
+    AUTO_FREE size_t *latest_calls = xcalloc(name_count, sizeof *latest_calls); /* By caller, plus one. */
+    node_list nodes = nodes_by_name(flame->paths);
+    VEC_FOR_EACH (at, &nodes) {
+        const struct path_node *node = &tree->items[*at];
+        uint32_t caller = tree->items[node->parent].name;
+        if (!latest_calls[caller] || flame->calls.items[latest_calls[caller] - 1].name != node->name) {
+            VEC_PUSH(&flame->calls, (struct entry){.caller = caller, .name = node->name});
+            latest_calls[caller] = flame->calls.count;
         }
-        size_t call = place_of_call(flame, &places, tree->items[node->parent].name, node->name);
-        enter(&flame->functions.items[node->name], node);
-        enter(&flame->calls.items[call], node);
-        VEC_PUSH(&stack, (struct frame){at, call});
+        enter(&flame->functions.items[node->name], node, *at, ends[*at]);
+        enter(&flame->calls.items[latest_calls[caller] - 1], node, *at, ends[*at]);
     }
-    VEC_FREE(&stack);
-    map_free(&places);
+    VEC_FREE(&nodes);
 }
 
 /* The samples of one stack, on their way from its innermost function to its outermost. */
@@ -133,15 +155,20 @@ static int by_falling_weight(const void *a, const void *b)
 /* The largest weight that must go so that `count` at most are left. The totals are `stride` bytes apart. */
 static double cut_off(const double *first_total, size_t stride, size_t total_count, size_t count)
 {
-    weights all = {0};
+    weights heaviest = {0};
+    double least = 0;
     for (size_t at = 0; at < total_count; at++) {
         double weight = fabs(*(const double *)((const char *)first_total + at * stride));
-        if (weight > 0)
-            VEC_PUSH(&all, weight);
+        if (weight > least)
+            VEC_PUSH(&heaviest, weight);
+        /* Cutting as they come keeps most of the weights out of the sort. */
+        if (heaviest.count > (at + 1 < total_count ? 2 * count : count)) {
+            VEC_SORT(&heaviest, by_falling_weight);
+            least = heaviest.items[count];
+            heaviest.count = count;
+        }
     }
-    VEC_SORT(&all, by_falling_weight);
-    double least = all.count > count ? all.items[count] : 0;
-    VEC_FREE(&all);
+    VEC_FREE(&heaviest);
     return least;
 }
 
