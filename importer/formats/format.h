@@ -38,6 +38,9 @@ struct format_input {
     struct clocks *clocks; /* This input's own. After `open` they must say all that the input does about its clock. */
     struct time_map time_map; /* From that clock to the timeline's. Set between `open` and `run`. */
 
+    /* For a reader that leaves its stream to a worker: the reader's own thread calls this often, to show progress. */
+    void (*tick)(void *importer);
+
     /* For formats/embedded.h. `embed` takes over the file. */
     const struct format_input *outer; /* The input that this one was inside, or NULL. */
     struct error *(*embed)(const struct format_input *outer, const char *format, int fd, uint64_t size);

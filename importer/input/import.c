@@ -72,7 +72,8 @@ static void report(struct import *import, bool in_reader)
 
 static bool report_is_due(const struct import *import)
 {
-    return pthread_equal(pthread_self(), import->thread) && monotonic_now() - import->last_report >= REPORT_INTERVAL_NS;
+    return import->request->report && pthread_equal(pthread_self(), import->thread) &&
+           monotonic_now() - import->last_report >= REPORT_INTERVAL_NS;
 }
 
 static void on_read(void *import)
@@ -111,7 +112,7 @@ static struct error *open_sources(struct import *import)
         .workspace = &import->workspace,
         .format = request->format,
         .read_ahead = request->workspace.jobs > request->path_count,
-        .listener = {request->report ? on_read : NULL, import},
+        .listener = {on_read, import},
     };
     for (size_t i = 0; i < request->path_count; i++)
         TRY(sources_add(&import->sources, request->paths[i]));
@@ -198,6 +199,7 @@ static void prepare_readers(struct import *import)
             .is_directory = source->is_directory,
             .memory = import->workspace.memory / 2 / import->count,
             .clocks = clocks_create(),
+            .tick = on_read,
             .embed = embed,
             .importer = import,
         };

@@ -96,6 +96,7 @@ struct packet {
     struct str payload;
     int64_t ts;          /* On the trace clock; for a service event, as written. With none, the latest time so far. */
     bool has_timestamp;  /* Whether the packet has a time of its own. */
+    bool is_prepared;    /* Whether `payload` is what the module's `prepare` made of it. */
     int32_t trusted_pid; /* Of the writer, or 0. */
     struct sequence_state *state; /* Never NULL. */
 };
@@ -111,6 +112,12 @@ struct record {
 typedef void packet_handler(void *module, const struct packet *packet);
 typedef void record_handler(void *module, const struct record *record);
 
+/*
+ * Does the part of `on_read` that needs no state, ahead of time and on another thread: it appends to `out` what the
+ * handler is to get in place of the payload, at most twenty times as large. Not every packet goes through it.
+ */
+typedef void payload_preparer(struct str payload, struct buffer *out);
+
 /* Either function may be NULL. With `on_row`, the payload is queued at the packet's time, after `on_read`. */
 struct payload_handler {
     enum payload kind;
@@ -125,6 +132,7 @@ struct module {
     void (*finish)(void *module);           /* After the last record, in list order. May be NULL. */
     void (*destroy)(void *module);          /* May be NULL. */
     const struct payload_handler *handlers; /* Up to one that is all zeroes. */
+    payload_preparer *prepare;              /* For the first of them, which has no `on_row`. May be NULL. */
 };
 
 struct model *reader_model(const struct reader *reader);

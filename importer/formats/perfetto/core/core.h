@@ -1,7 +1,8 @@
 /*
  * What the files of the core share. A byte passes through them in this order:
  *
- *     framing.c   finds the packets in the stream
+ *     scanner.c   takes sound packets off the stream, on another thread, and opens them (envelope.c)
+ *     framing.c   takes over where the scanner stops, as at damage
  *     packets.c   applies each to its sequence (sequences.c), finds its time (timing.c), gives it to a module
  *     queue.c     sorts what the modules make of it, and gives that back to them
  *
@@ -10,8 +11,14 @@
  */
 #pragma once
 
+#include "base/decompress.h"
+#include "base/wire.h"
 #include "formats/format.h"
+#include "formats/perfetto/core/envelope.h"
 #include "formats/perfetto/core/queue.h"
+
+/* A trace is a run of packets, each a field with this tag. */
+enum { PACKET_TAG = 1 << 3 | WIRE_BYTES };
 
 /* The fields of TracePacket that are no payload. */
 enum {
@@ -42,7 +49,8 @@ struct module_instance {
 struct route {
     const struct payload_handler *handler; /* NULL if they are not read. */
     void *module;
-    channel_id channel; /* Of `on_row`. */
+    channel_id channel;        /* Of `on_row`. */
+    payload_preparer *prepare; /* Or NULL. */
 };
 
 struct reader {
@@ -96,6 +104,14 @@ static inline void reader_reset_scratch(struct reader *reader)
     reader->has_used_scratch = false;
 }
 
+/* scanner.c */
+
+struct scanner *scanner_create(struct reader *reader, struct stream *stream);
+void scanner_destroy(struct scanner *scanner);
+
+/* Reads packets for as long as each is sound, is not huge, and has another after it. */
+MUST_CHECK struct error *scanner_read(struct scanner *scanner);
+
 /* framing.c */
 
 bool framing_sniff(struct str head);
@@ -104,12 +120,21 @@ bool framing_sniff(struct str head);
 MUST_CHECK struct error *framing_read(struct reader *reader, struct stream *stream);
 
 /* The same for the packets inside a compressed one. */
-void framing_read_compressed(struct reader *reader, enum payload kind, struct str bytes);
+void framing_read_compressed(struct reader *reader, enum codec codec, struct str bytes);
+
+/* CODEC_NONE unless the payload is compressed packets. */
+static inline enum codec payload_codec(uint32_t field)
+{
+    return field == PAYLOAD_ZSTD_PACKETS ? CODEC_ZSTD : field == PAYLOAD_DEFLATE_PACKETS ? CODEC_DEFLATE : CODEC_NONE;
+}
 
 /* packets.c */
 
 /* Returns false, having done nothing, if the packet is damaged. */
 bool packets_read(struct reader *reader, struct str bytes);
+
+/* The same for one of the host's that is only a label and a payload. */
+void packets_read_opened(struct reader *reader, const struct label *label, struct str payload, bool is_prepared);
 
 /* Gives a packet whose time is known to its module. */
 void packets_dispatch(struct reader *reader, const struct packet *packet);

@@ -4,8 +4,6 @@
  */
 #include "formats/perfetto/core/core.h"
 
-#include "base/decompress.h"
-#include "base/wire.h"
 #include "model/stats.h"
 
 /* Writers leave four bytes for a length. */
@@ -15,12 +13,10 @@
 #define SEARCH_WINDOW MIB
 
 enum {
-    PACKET_TAG = 1 << 3 | WIRE_BYTES,
     HEADER_MAX_SIZE = 20,  /* A tag and a length. */
     PLAUSIBLE_FIELDS = 16, /* No packet has more. */
     PLAUSIBLE_RUN = 3,     /* This many plausible packets in a row are taken for real ones. */
     SNIFFED_PACKETS = 8,
-    CHECK_INTERVAL = 1 << 12, /* Packets between checks of the temporary files. */
 };
 
 static const struct stat_kind stat_damaged_bytes = {
@@ -198,32 +194,22 @@ static struct error *read_field(struct reader *reader, struct stream *stream, bo
     return NULL;
 }
 
-/* Reads sound packets for as long as the stream's window holds them and the tag of the next. */
-static struct error *read_window(struct reader *reader, struct stream *stream)
+static struct error *read_fields(struct reader *reader, struct stream *stream, struct scanner *scanner)
 {
-    struct str bytes;
-    TRY(stream_peek(stream, 1, &bytes));
-    struct cursor cursor = wire_over(bytes);
-    size_t done = 0;
-    bool has_tag = cursor_u8(&cursor) == PACKET_TAG;
-    for (int i = 0; has_tag && i < CHECK_INTERVAL; i++) {
-        struct str packet = cursor_bytes(&cursor, cursor_varint(&cursor));
-        if (cursor_u8(&cursor) != PACKET_TAG || packet.size > PACKET_MAX_SIZE || !packets_read(reader, packet))
-            break;
-        done = cursor_offset(&cursor) - 1;
+    for (bool is_done = false; !is_done;) {
+        TRY(scanner_read(scanner));
+        TRY(read_field(reader, stream, &is_done));
+        TRY(reader_check(reader));
     }
-    stream_advance(stream, done);
     return NULL;
 }
 
 struct error *framing_read(struct reader *reader, struct stream *stream)
 {
-    for (bool is_done = false; !is_done;) {
-        TRY(read_window(reader, stream));
-        TRY(read_field(reader, stream, &is_done));
-        TRY(reader_check(reader));
-    }
-    return NULL;
+    struct scanner *scanner = scanner_create(reader, stream);
+    struct error *error = read_fields(reader, stream, scanner);
+    scanner_destroy(scanner);
+    return error;
 }
 
 struct inflation {
@@ -247,14 +233,14 @@ static struct error *inflate_some(void *state, char *into, size_t size, size_t *
     return NULL;
 }
 
-void framing_read_compressed(struct reader *reader, enum payload kind, struct str bytes)
+void framing_read_compressed(struct reader *reader, enum codec codec, struct str bytes)
 {
     if (reader->is_inflating) {
         reader_count_damage(reader);
         return;
     }
     struct inflation inflation = {
-        .decompressor = decompressor_create(kind == PAYLOAD_ZSTD_PACKETS ? CODEC_ZSTD : CODEC_DEFLATE),
+        .decompressor = decompressor_create(codec),
         .input = bytes,
     };
     struct stream *stream = stream_create((struct stream_source){.read = inflate_some, .state = &inflation, .fd = -1});

@@ -1,11 +1,8 @@
-/* The fields that every packet may have, around its one payload. */
+/* What a packet does to its sequence, when it happened, and which module gets it. */
 #include "formats/perfetto/core/core.h"
 
-#include "base/wire.h"
 #include "model/machines.h"
 #include "model/stats.h"
-
-enum { FLAG_STATE_CLEARED = 1, FLAG_NEEDS_STATE = 2 };
 
 static const struct stat_kind stat_needs_state = {
     .name = "packet_skipped_seq_needs_incremental_state_invalid",
@@ -18,78 +15,19 @@ static const struct stat_kind stat_interned_without_state = {
     .description = "packets whose interned data was ignored because earlier ones were lost or overwritten",
 };
 
-/* It is zeroed for every packet, which gcc does far more slowly once it passes 80 bytes. */
-struct envelope {
-    struct str payload, interned_data, defaults;
-    uint64_t timestamp;
-    uint32_t payload_field; /* Or 0. */
-    uint32_t sequence, clock;
-    int32_t trusted_pid;
-    uint8_t flags;
-    bool has_timestamp, has_clock, is_after_loss, is_first, has_machine;
-};
-
-static bool open_envelope(struct str bytes, struct envelope *envelope)
+static void update_sequence(struct sequence *sequence, const struct label *label)
 {
-    struct cursor cursor = wire_over(bytes);
-    WIRE_FOR_EACH (field, &cursor) {
-        switch (field.number) {
-        case PACKET_TIMESTAMP:
-            envelope->timestamp = field.value;
-            envelope->has_timestamp = true;
-            break;
-        case PACKET_SEQUENCE_ID:
-            envelope->sequence = (uint32_t)field.value;
-            break;
-        case PACKET_CLOCK_ID:
-            envelope->clock = (uint32_t)field.value;
-            envelope->has_clock = true;
-            break;
-        case PACKET_SEQUENCE_FLAGS:
-            envelope->flags |= (uint8_t)field.value;
-            break;
-        case PACKET_STATE_CLEARED:
-            envelope->flags |= field.value ? FLAG_STATE_CLEARED : 0;
-            break;
-        case PACKET_INTERNED_DATA:
-            envelope->interned_data = field.bytes;
-            break;
-        case PACKET_DEFAULTS:
-            envelope->defaults = field.bytes;
-            break;
-        case PACKET_PREVIOUS_DROPPED:
-            envelope->is_after_loss = field.value;
-            break;
-        case PACKET_FIRST_ON_SEQUENCE:
-            envelope->is_first = field.value;
-            break;
-        case PACKET_TRUSTED_PID:
-            envelope->trusted_pid = (int32_t)field.value;
-            break;
-        case PACKET_MACHINE_ID:
-            envelope->has_machine = field.value;
-            break;
-        default:
-            /* A field that is newer than this reader must not hide a payload that it knows. */
-            if (field.type == WIRE_BYTES && (!envelope->payload_field || payload_name(field.number))) {
-                envelope->payload_field = field.number;
-                envelope->payload = field.bytes;
-            }
-        }
-    }
-    return !cursor.failed;
+    sequence->losses += label->is_after_loss && sequence->has_packets;
+    sequence->has_first_packet |= label->is_first;
+    sequence->has_packets = true;
+    if (label->flags & FLAG_STATE_CLEARED)
+        sequence_clear(sequence);
+    else if (label->is_after_loss)
+        sequence_lose(sequence);
 }
 
-/* Packets that name no sequence, as those of a hand-written trace, share one. */
-static void update_sequence(struct reader *reader, struct sequence *sequence, const struct envelope *envelope)
+static void add_to_state(struct reader *reader, struct sequence *sequence, const struct envelope *envelope)
 {
-    sequence->losses += envelope->is_after_loss && sequence->has_packets;
-    sequence->has_first_packet |= envelope->is_first;
-    sequence->has_packets = true;
-    if (envelope->flags & FLAG_STATE_CLEARED)
-        sequence_clear(sequence);
-    else if (envelope->is_after_loss)
-        sequence_lose(sequence);
     if (envelope->defaults.data)
         sequence_set_defaults(sequence, envelope->defaults);
     if (envelope->interned_data.data && !sequence->is_after_loss)
@@ -115,7 +53,7 @@ void packets_dispatch(struct reader *reader, const struct packet *packet)
 }
 
 /* Sets the packet's time, or returns false if it has to wait for its clock. */
-static bool place_in_time(struct reader *reader, const struct sequence *sequence, const struct envelope *envelope,
+static bool place_in_time(struct reader *reader, const struct sequence *sequence, const struct label *label,
                           struct packet *packet)
 {
     if (!packet->has_timestamp) {
@@ -123,7 +61,7 @@ static bool place_in_time(struct reader *reader, const struct sequence *sequence
         packet->ts = reader->latest_ts;
         return true;
     }
-    uint32_t clock = envelope->has_clock ? envelope->clock : sequence->default_clock;
+    uint32_t clock = label->has_clock ? label->clock : sequence->default_clock;
     bool is_chromes = packet->kind == PAYLOAD_CHROME_EVENTS || packet->kind == PAYLOAD_CHROME_METADATA;
     if (is_chromes && (!clock || clock == CLOCK_ID_MONOTONIC)) {
         /* Chrome writes these before any snapshot, on its own clock. They make no event, so they need not wait. */
@@ -138,19 +76,26 @@ static bool place_in_time(struct reader *reader, const struct sequence *sequence
     return true;
 }
 
-static void read_packet(struct reader *reader, const struct envelope *envelope)
+/* Packets that name no sequence, as those of a hand-written trace, share one. */
+static inline struct sequence *enter_sequence(struct reader *reader, const struct label *label)
 {
-    enum payload kind = (enum payload)envelope->payload_field;
-    reader->has_packets |= kind != PAYLOAD_SYNCHRONIZATION_MARKER;
-    struct sequence *sequence = sequences_get(&reader->sequences, envelope->sequence);
-    update_sequence(reader, sequence, envelope);
+    reader->has_packets |= label->payload_field != PAYLOAD_SYNCHRONIZATION_MARKER;
+    struct sequence *sequence = sequences_get(&reader->sequences, label->sequence);
+    update_sequence(sequence, label);
+    return sequence;
+}
 
+static inline void read_payload(struct reader *reader, struct sequence *sequence, const struct label *label,
+                                struct str payload, bool is_prepared)
+{
+    enum payload kind = (enum payload)label->payload_field;
     struct packet packet = {
         .kind = kind,
-        .payload = envelope->payload,
-        .ts = (int64_t)envelope->timestamp,
-        .has_timestamp = envelope->has_timestamp,
-        .trusted_pid = envelope->trusted_pid,
+        .payload = payload,
+        .ts = (int64_t)label->timestamp,
+        .has_timestamp = label->has_timestamp,
+        .is_prepared = is_prepared,
+        .trusted_pid = label->trusted_pid,
         .state = sequence->state,
     };
     bool is_outside_time = kind == PAYLOAD_SERVICE_EVENT || kind == PAYLOAD_EXTENSION_DESCRIPTOR;
@@ -158,25 +103,33 @@ static void read_packet(struct reader *reader, const struct envelope *envelope)
         timing_read_snapshot(reader, sequence, packet.payload);
     else if (kind == PAYLOAD_REMOTE_CLOCK_SYNC)
         guest_clocks_read_sync(reader, sequence, packet.payload);
-    else if (!is_outside_time && envelope->flags & FLAG_NEEDS_STATE && !sequence->is_valid)
+    else if (!is_outside_time && label->flags & FLAG_NEEDS_STATE && !sequence->is_valid)
         stats_count(reader->model->stats, &stat_needs_state);
-    else if (is_outside_time || place_in_time(reader, sequence, envelope, &packet))
+    else if (is_outside_time || place_in_time(reader, sequence, label, &packet))
         packets_dispatch(reader, &packet);
+}
+
+void packets_read_opened(struct reader *reader, const struct label *label, struct str payload, bool is_prepared)
+{
+    read_payload(reader, enter_sequence(reader, label), label, payload, is_prepared);
 }
 
 bool packets_read(struct reader *reader, struct str bytes)
 {
-    struct envelope envelope = {0};
-    if (!open_envelope(bytes, &envelope))
+    struct envelope envelope;
+    if (!envelope_open(&envelope, bytes))
         return false;
-    enum payload kind = (enum payload)envelope.payload_field;
-    if (kind == PAYLOAD_DEFLATE_PACKETS || kind == PAYLOAD_ZSTD_PACKETS) {
-        framing_read_compressed(reader, kind, envelope.payload);
+    enum codec codec = payload_codec(envelope.label.payload_field);
+    if (codec != CODEC_NONE) {
+        framing_read_compressed(reader, codec, envelope.payload);
         return true;
     }
-    struct reader *owner = UNLIKELY(envelope.has_machine) ? machines_reader_of(reader, bytes) : reader;
-    if (owner)
-        read_packet(owner, &envelope);
+    struct reader *owner = UNLIKELY(envelope.label.has_machine) ? machines_reader_of(reader, bytes) : reader;
+    if (owner) {
+        struct sequence *sequence = enter_sequence(owner, &envelope.label);
+        add_to_state(owner, sequence, &envelope);
+        read_payload(owner, sequence, &envelope.label, envelope.payload, false);
+    }
     if (UNLIKELY(owner != reader))
         machines_enter(reader->model->machines, FIRST_MACHINE);
     return true;

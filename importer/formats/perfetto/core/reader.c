@@ -49,6 +49,8 @@ static void add_module(struct reader *reader, const struct module *module)
         if (handler->on_row)
             route->channel = reader_add_channel(reader, RANK_PACKETS, handler->on_row, state);
     }
+    if (module->prepare)
+        reader->routes[module->handlers->kind].prepare = module->prepare;
 }
 
 static struct reader *new_reader(const struct format_input *input, size_t memory, struct clocks *clocks)

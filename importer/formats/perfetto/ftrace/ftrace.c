@@ -4,6 +4,7 @@
 #include "formats/perfetto/ftrace/buffer_stats.h"
 #include "formats/perfetto/ftrace/bundles.h"
 #include "formats/perfetto/ftrace/records.h"
+#include "formats/perfetto/ftrace/unbundle.h"
 #include "formats/perfetto/ftrace/work_periods.h"
 #include "formats/perfetto/translations.h"
 #include "model/metadata.h"
@@ -67,4 +68,5 @@ const struct module ftrace_module = {
             {PAYLOAD_FTRACE_STATS, .on_read = buffer_stats_read},
             {0},
         },
+    .prepare = unbundle_prepare,
 };

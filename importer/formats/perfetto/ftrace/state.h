@@ -1,8 +1,8 @@
 /*
  * What the files of this folder share.
  *
- * bundles.c queues the events of each bundle. In time order, records.c decodes each by its layout and hands it to
- * events/kernel/, which knows what it means.
+ * unbundle.c takes each bundle apart, and bundles.c queues its events. In time order, records.c decodes each by its
+ * layout and hands it to events/kernel/, which knows what it means.
  */
 #pragma once
 

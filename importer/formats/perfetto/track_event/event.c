@@ -113,9 +113,13 @@ static bool associate_by_thread(struct descriptors *descriptors, struct track_ev
 }
 
 bool track_event_read(struct track_event *event, struct descriptors *descriptors, struct flattener *flattener,
-                      descriptor_id track, struct str message)
+                      const struct queued_event *queued)
 {
-    fields_split(&event->fields, message);
+    event->fields.message = queued->message;
+    event->fields.present = event->fields.repeated = 0;
+    if (queued->message.size)
+        fields_split(&event->fields, queued->message);
+    outline_restore(&queued->head, &event->fields);
     event->legacy.present = event->legacy.repeated = 0;
     if (fields_has(&event->fields, EVENT_LEGACY))
         fields_split(&event->legacy, fields_bytes(&event->fields, EVENT_LEGACY));
@@ -123,10 +127,10 @@ bool track_event_read(struct track_event *event, struct descriptors *descriptors
         return false;
     event->category = category_of(flattener, event);
     event->name = name_of(flattener, event);
-    event->descriptor = descriptors_get(descriptors, track);
+    event->descriptor = descriptors_get(descriptors, queued->track);
     event->utid = event->upid = event->writer = NONE;
-    return track == DEFAULT_DESCRIPTOR ? associate_by_thread(descriptors, event)
-                                       : associate_by_track(descriptors, event);
+    return queued->track == DEFAULT_DESCRIPTOR ? associate_by_thread(descriptors, event)
+                                               : associate_by_track(descriptors, event);
 }
 
 track_id track_event_track(const struct track_event *event, struct descriptors *descriptors, enum lane_use use)

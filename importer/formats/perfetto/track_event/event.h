@@ -4,7 +4,7 @@
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/track_event/descriptors.h"
 #include "formats/perfetto/track_event/flatten.h"
-#include "model/slices.h"
+#include "formats/perfetto/track_event/queueing.h"
 
 /* The fields of TrackEvent that are not args. TrackEventDefaults has the same numbers. */
 enum {
@@ -78,7 +78,7 @@ struct track_event {
  * cannot be given an owner.
  */
 bool track_event_read(struct track_event *event, struct descriptors *descriptors, struct flattener *flattener,
-                      descriptor_id track, struct str message);
+                      const struct queued_event *queued);
 
 /* The track that the event names, or that stands in for one; NONE if that does not hold slices. */
 track_id track_event_track(const struct track_event *event, struct descriptors *descriptors, enum lane_use use);

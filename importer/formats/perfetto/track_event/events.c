@@ -52,7 +52,7 @@ static bool handle_event(struct events *events, const struct record *record)
     event.ts = record->ts;
     event.state = record->state;
     event.clocks = queued.clocks;
-    if (!track_event_read(&event, events->descriptors, &events->flattener, queued.track, queued.message))
+    if (!track_event_read(&event, events->descriptors, &events->flattener, &queued))
         return event.descriptor && queued.track != DEFAULT_DESCRIPTOR; /* The hierarchy has counted those. */
     uint64_t type = fields_uint(&event.fields, EVENT_TYPE);
     size_t extra_count = queued.value_count - (type == TYPE_COUNTER);
@@ -129,6 +129,7 @@ static const struct module events_module = {
     .finish = finish,
     .destroy = destroy,
     .handlers = (const struct payload_handler[]){{PAYLOAD_TRACK_EVENT, on_packet, NULL}, {0}},
+    .prepare = outline_prepare,
 };
 
 const struct module *const track_event_modules[] = {

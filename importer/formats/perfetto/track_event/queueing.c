@@ -54,9 +54,10 @@ static const struct stat_kind faults[] = {
         FAULT("track_event_extra_counter_invalid_track", STAT_ERROR, "no packet describes an extra counter's track"),
 };
 
-/* A record is this header, then the clocks if it has them, then the counter values, then the message. */
+/* A record is this header, then the clocks if it has them, then the counter values, then the rest of the message. */
 struct __attribute__((packed)) record_header {
     descriptor_id track;
+    struct event_head head;
     uint8_t value_count;
     bool has_clocks;
 };
@@ -94,6 +95,8 @@ static void read_extra_tracks(struct descriptors *descriptors, const struct fiel
 static const struct event_defaults *defaults_of(struct event_queue *queue, const struct sequence_state *state)
 {
     struct str message = sequence_defaults(state, DEFAULTS_TRACK_EVENT);
+    if (LIKELY(queue->latest_defaults && message.data == queue->latest_message))
+        return queue->latest_defaults;
     int64_t place = map_get(&queue->defaults_places, (uintptr_t)message.data);
     if (UNLIKELY(place == NONE)) {
         struct fields fields;
@@ -108,7 +111,8 @@ static const struct event_defaults *defaults_of(struct event_queue *queue, const
         map_set(&queue->defaults_places, (uintptr_t)message.data, place);
         VEC_PUSH(&queue->defaults, defaults);
     }
-    return &queue->defaults.items[place];
+    queue->latest_message = message.data;
+    return queue->latest_defaults = &queue->defaults.items[place];
 }
 
 static enum fault read_time(struct reader *reader, const struct packet *packet, struct reading *reading)
@@ -235,7 +239,9 @@ void event_queue_push(struct event_queue *queue, const struct packet *packet)
     reading.descriptors = queue->descriptors;
     reading.state = packet->state;
     reading.header = (struct record_header){0};
-    if (!fields_split(&reading.fields, packet->payload)) {
+    struct str rest = packet->payload;
+    bool is_outlined = packet->is_prepared && outline_take(&rest, &reading.header.head, &reading.fields);
+    if (!is_outlined && !fields_split(&reading.fields, rest)) {
         reader_count_damage(reader);
         return;
     }
@@ -247,13 +253,14 @@ void event_queue_push(struct event_queue *queue, const struct packet *packet)
     size_t clocks_size = reading.header.has_clocks ? sizeof reading.clocks : 0;
     size_t values_size = reading.header.value_count * sizeof *reading.values;
     char *at = reader_push(reader, queue->channel, reading.ts, packet->state,
-                           sizeof reading.header + clocks_size + values_size + packet->payload.size);
+                           sizeof reading.header + clocks_size + values_size + rest.size);
     at = mempcpy(at, &reading.header, sizeof reading.header);
     if (reading.header.has_clocks)
         at = mempcpy(at, &reading.clocks, sizeof reading.clocks);
     for (size_t i = 0; i < reading.header.value_count; i++)
         at = mempcpy(at, &reading.values[i], sizeof *reading.values);
-    memcpy(at, packet->payload.data, packet->payload.size);
+    if (rest.size)
+        memcpy(at, rest.data, rest.size);
 }
 
 /* Applies a descriptor that came after the value. Returns false if none has, or if it is no counter's. */
@@ -276,6 +283,7 @@ bool event_queue_unpack(struct event_queue *queue, struct str record, struct que
     struct cursor cursor = wire_over(record);
     memcpy(&header, cursor_bytes(&cursor, sizeof header).data, sizeof header);
     event->track = header.track;
+    event->head = header.head;
     event->clocks = (struct thread_clocks){NONE, NONE};
     event->value_count = header.value_count;
     if (header.has_clocks)

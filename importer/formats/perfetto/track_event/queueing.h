@@ -5,6 +5,7 @@
 #pragma once
 
 #include "formats/perfetto/track_event/descriptors.h"
+#include "formats/perfetto/track_event/outline.h"
 #include "model/slices.h"
 
 /* Of one event, besides a counter event's own value. */
@@ -22,7 +23,9 @@ struct event_queue {
     channel_id channel;
     VEC(struct event_defaults) defaults;
     struct map defaults_places; /* By the address of the message. */
-    VEC(double) early_sums;     /* By descriptor: of an incremental counter's early values. */
+    const char *latest_message; /* Packets come in runs with the same defaults. */
+    const struct event_defaults *latest_defaults;
+    VEC(double) early_sums; /* By descriptor: of an incremental counter's early values. */
 };
 
 void event_queue_free(struct event_queue *queue);
@@ -36,7 +39,8 @@ struct queued_event {
     struct thread_clocks clocks;
     struct counter_value values[MAX_EXTRA_COUNTERS + 1]; /* A counter event's own value is the last. */
     size_t value_count;
-    struct str message;
+    struct event_head head;
+    struct str message; /* It may lack what is in the head. */
 };
 
 /* Returns false, and counts it, if the event has a value for a track that was never described as a counter. */
