@@ -19,6 +19,7 @@ TEXT_TYPE_SIZE = 5
 LONGEST_HEADER = 127
 C_TYPES = {"INTEGER": "int64_t", "REAL": "double", "TEXT": "struct str"}
 NULLS = {"INTEGER": "NONE", "REAL": "__builtin_nan(\"\")"}
+SHORT_RECORD = 127  # As BTREE_SHORT_RECORD.
 BANNER = "/* Generated from schema/ by tools/generate_schema.py. */"
 
 
@@ -45,6 +46,13 @@ class Table(NamedTuple):
     key_count: int
     indexes: list[Index]
     root: int
+
+    def has_text(self) -> bool:
+        return any(column.type == "TEXT" for column in self.columns)
+
+    def has_short_records(self) -> bool:
+        """A number takes at most nine bytes, and the header's size and the id one each."""
+        return not self.has_text() and 2 + 9 * len(self.columns) <= SHORT_RECORD
 
     def stem(self) -> str:
         return self.name.lstrip("_")
@@ -116,25 +124,33 @@ def header(db: sqlite3.Connection, tables: list[Table]) -> list[str]:
     return lines
 
 
-def table_entry(table: Table) -> list[str]:
-    row = f"struct {table.stem()}_row"
-    lines = [f'    {{"{table.name}", sizeof({row}), (const struct column[]){{']
-    lines += [f'        {{"{column.name}", {column.cell()}, offsetof({row}, {column.name})}},'
+def table_parts(table: Table) -> list[str]:
+    stem = table.stem()
+    lines = ["", f"static const struct column {stem}_columns[] = {{"]
+    lines += [f'    {{"{column.name}", {column.cell()}, offsetof(struct {stem}_row, {column.name})}},'
               for column in table.columns]
+    lines += ["};"]
+    if table.has_short_records():
+        lines += [f"static uint8_t *put_{stem}(uint8_t *at, const char *row)",
+                  f"{{ return put_numbers(at, row, {stem}_columns, {len(table.columns)}, {int(table.has_id)}); }}"]
+    return lines
+
+
+def table_entry(table: Table) -> str:
+    stem = table.stem()
     indexes = ", ".join(f'{{"{index.name}", {len(index.columns)}, {{{", ".join(map(str, index.columns))}}}, '
                         f'{int(index.partial)}, {index.root}}}' for index in table.indexes)
     listed = f"(const struct table_index[]){{{indexes}}}" if indexes else "NULL"
-    return lines + [f"    }}, {len(table.columns)}, {int(table.has_id)}, {table.key_count}, {listed}, "
-                    f"{len(table.indexes)}, {int(any(column.type == 'TEXT' for column in table.columns))}, "
-                    f"{table.root}}},"]
+    return (f'    {{"{table.name}", sizeof(struct {stem}_row), {stem}_columns, {len(table.columns)}, '
+            f"{int(table.has_id)}, {table.key_count}, {listed}, {len(table.indexes)}, {int(table.has_text())}, "
+            f"{table.root}, {f'put_{stem}' if table.has_short_records() else 'NULL'}}},")
 
 
 def source(db: sqlite3.Connection, tables: list[Table], image: bytes) -> list[str]:
-    lines = [BANNER, '#include "store/rows.h"', "", "static const char image[] ="]
+    lines = [BANNER, '#include "store/pen.h"', '#include "store/rows.h"', "", "static const char image[] ="]
     lines += ['    "' + "".join(f"\\{byte:o}" for byte in image[at:at + 512]) + '"' for at in range(0, len(image), 512)]
-    lines += ["    ;", "", "static const struct table tables[] = {"]
-    for table in tables:
-        lines += table_entry(table)
+    lines += ["    ;", *(line for table in tables for line in table_parts(table))]
+    lines += ["", "static const struct table tables[] = {", *map(table_entry, tables)]
     return lines + ["};", "", "const struct schema database_schema = {{image, sizeof image - 1}, "
                     f"{root_page(db, 'sqlite_stat1')}, tables, COUNT_OF(tables)}};"]
 

@@ -52,6 +52,11 @@ static void grow(struct digest_cache *cache)
     cache->bucket_count = count * 2;
 }
 
+void digest_cache_prefetch(const struct digest_cache *cache, struct digest digest)
+{
+    __builtin_prefetch(&cache->buckets[digest.low & (cache->bucket_count - 1)], 1);
+}
+
 int64_t digest_cache_find_or_add(struct digest_cache *cache, struct digest digest, int64_t fresh)
 {
     /* Growing while it is a quarter full means that almost nothing is forgotten before the limit. */

@@ -19,3 +19,13 @@ static inline uint64_t hash_int(uint64_t value)
     value = (value ^ value >> 29) * 0xbf58476d1ce4e5b9;
     return value ^ value >> 32;
 }
+
+/*
+ * How many keys a table with linear probing takes before it grows. A second probe is a mispredicted branch, which in a
+ * table that fits the processor's cache costs more than the lookup itself. So those are kept sparse.
+ */
+static inline size_t hash_table_room(size_t capacity)
+{
+    enum { TINY = 16, CACHED = 1 << 14 };
+    return capacity > TINY && capacity <= CACHED ? capacity / 4 : capacity / 4 * 3;
+}

@@ -33,7 +33,7 @@ static void grow(struct interner *interner)
 
 uint32_t interner_add(struct interner *interner, struct str key, bool *is_new)
 {
-    if (UNLIKELY(interner->keys.count >= interner->capacity / 4 * 3))
+    if (UNLIKELY(interner->keys.count >= hash_table_room(interner->capacity)))
         grow(interner);
     uint32_t hash = (uint32_t)hash_bytes(key);
     struct interner_slot *slot = slot_for(interner, key, hash);

@@ -29,7 +29,7 @@ void map_set(struct map *map, uint64_t key, int64_t value)
         map_remove(map, key);
         return;
     }
-    if (UNLIKELY(map->count >= map->capacity / 4 * 3))
+    if (UNLIKELY(map->count >= hash_table_room(map->capacity)))
         grow(map);
     struct map_slot *slot = slot_for(map, key);
     map->count += !slot->biased;

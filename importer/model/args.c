@@ -210,19 +210,28 @@ static void write_set(struct args *args, const struct arg_list *list, row_id set
     }
 }
 
-row_id args_store(struct args *args, struct arg_list *list)
+/* The list is hashed with any repeated keys still in it, so only a new set pays for removing them. */
+struct digest args_digest(struct args *args, const struct arg_list *list)
 {
-    if (!list || !list->count)
-        return NONE;
-    /* The list is hashed with any repeated keys still in it, so only a new set pays for removing them. */
-    row_id fresh = store_row_count(args->model->store, TABLE_ARG);
     struct digest digest = hash_digest(str_of(list->items, list->count * sizeof *list->items));
+    digest_cache_prefetch(&args->sets, digest);
+    return digest;
+}
+
+row_id args_store_digested(struct args *args, struct arg_list *list, struct digest digest)
+{
+    row_id fresh = store_row_count(args->model->store, TABLE_ARG);
     row_id known = digest_cache_find_or_add(&args->sets, digest, fresh);
     if (known != NONE)
         return known;
     drop_repeated_keys(args, list);
     write_set(args, list, fresh);
     return fresh;
+}
+
+row_id args_store(struct args *args, struct arg_list *list)
+{
+    return list && list->count ? args_store_digested(args, list, args_digest(args, list)) : NONE;
 }
 
 row_id args_commit(struct args *args, struct arg_list *list)

@@ -127,3 +127,10 @@ row_id args_commit(struct args *args, struct arg_list *list);
 
 /* The same, but the list keeps its args. */
 row_id args_store(struct args *args, struct arg_list *list);
+
+/*
+ * args_store in two steps, for a list that is not empty. Finding a set nearly always misses the processor's cache,
+ * which costs nothing if other work comes between them.
+ */
+struct digest args_digest(struct args *args, const struct arg_list *list);
+row_id args_store_digested(struct args *args, struct arg_list *list, struct digest digest);

@@ -5,7 +5,6 @@
  */
 #include "model/counters.h"
 
-#include "base/checked.h"
 #include "base/tuples.h"
 #include "model/machines.h"
 #include "model/summaries.h"
@@ -27,8 +26,7 @@ enum counter_state {
 struct counter {
     enum counter_state state;
     bool has_levels;
-    struct value latest;
-    row_id row;
+    struct value latest; /* Of those outside the window. */
 };
 
 /* A tuple in the queue. */
@@ -55,7 +53,6 @@ struct counters *counters_create(struct model *model)
     struct counters *counters = NEW(struct counters);
     counters->model = model;
     counters->queue = tuples_create(model->workspace, QUEUED_WIDTH, 0);
-    store_expect_updates(model->store, TABLE_COUNTER);
     return counters;
 }
 
@@ -67,7 +64,7 @@ void counters_destroy(struct counters *counters)
     free(counters);
 }
 
-static struct counter *counter_of(struct counters *counters, track_id track)
+static inline struct counter *counter_of(struct counters *counters, track_id track)
 {
     VEC_EXTEND_TO(&counters->tracks, (size_t)track + 1);
     struct counter *counter = &counters->tracks.items[track];
@@ -80,14 +77,12 @@ static struct counter *counter_of(struct counters *counters, track_id track)
     return counter;
 }
 
-static void write_latest(struct counters *counters, struct counter *counter)
+static inline void write_value(struct counters *counters, struct counter *counter, struct value value)
 {
-    const struct value *value = &counter->latest;
-    counter->row =
-        INSERT(counters->model->store, counter, .ts = value->ts, .track_id = counter - counters->tracks.items,
-               .value = value->value, .arg_set_id = value->arg_set);
+    *summaries_counter_value(counters->model->summaries) = (struct counter_report){
+        counter - counters->tracks.items, value.ts, value.value, value.arg_set, counter->has_levels};
     counter->state = COUNTER_WRITTEN;
-    timeline_cover(&counters->model->timeline, value->ts);
+    timeline_cover(&counters->model->timeline, value.ts);
 }
 
 static int compare_latest(const void *a, const void *b)
@@ -106,31 +101,24 @@ static void write_held(struct counters *counters)
             VEC_PUSH(&held, counter);
     VEC_SORT(&held, compare_latest);
     VEC_FOR_EACH (counter, &held)
-        write_latest(counters, *counter);
+        write_value(counters, *counter, (*counter)->latest);
     VEC_FREE(&held);
     counters->holds_values = false;
 }
 
 static void end_latest(struct counters *counters, struct counter *counter, int64_t ts)
 {
-    if (UNLIKELY(counters->holds_values))
+    if (counters->holds_values)
         write_held(counters);
     if (counter->state != COUNTER_WRITTEN)
         return;
-    int64_t dur = ts > counter->latest.ts ? saturating_add(ts, -counter->latest.ts) : 0;
-    UPDATE(counters->model->store, counter, counter->row, dur, dur);
-    struct finished_counter finished = {counter->row,          counter - counters->tracks.items,
-                                        counter->latest.ts,    dur,
-                                        counter->latest.value, counter->has_levels};
-    summaries_counter_finished(counters->model->summaries, &finished);
+    summaries_counter_ended(counters->model->summaries, counter - counters->tracks.items, ts);
     counter->state = COUNTER_IDLE;
 }
 
-static void set_value(struct counters *counters, struct counter *counter, struct value value)
+static void set_outside_window(struct counters *counters, struct counter *counter, struct value value)
 {
-    struct timeline *timeline = &counters->model->timeline;
-    bool is_wanted = timeline_wants(timeline, value.ts);
-    if (LIKELY(value.ts >= timeline->from)) {
+    if (value.ts >= counters->model->timeline.from) {
         end_latest(counters, counter, value.ts);
     } else if (value.ts >= counter->latest.ts && counter->state != COUNTER_WRITTEN) {
         counter->state = COUNTER_HELD;
@@ -139,8 +127,17 @@ static void set_value(struct counters *counters, struct counter *counter, struct
         return; /* It is late, and must not displace a value that followed it or that has its row. */
     }
     counter->latest = value;
-    if (LIKELY(is_wanted))
-        write_latest(counters, counter);
+}
+
+static ALWAYS_INLINE void set_value(struct counters *counters, struct counter *counter, struct value value)
+{
+    if (UNLIKELY(!timeline_wants(&counters->model->timeline, value.ts))) {
+        set_outside_window(counters, counter, value);
+        return;
+    }
+    if (UNLIKELY(counters->holds_values))
+        write_held(counters);
+    write_value(counters, counter, value);
 }
 
 static void enqueue(struct counters *counters, struct queued queued)

@@ -56,7 +56,9 @@ void model_destroy(struct model *model)
 {
     if (!model)
         return;
+    /* These two may have tasks running, which read the others. */
     summaries_destroy(model->summaries);
+    flows_destroy(model->flows);
     samples_destroy(model->samples);
     java_names_destroy(model->java_names);
     jit_destroy(model->jit);
@@ -65,7 +67,6 @@ void model_destroy(struct model *model)
     mappings_destroy(model->mappings);
     sched_destroy(model->sched);
     counters_destroy(model->counters);
-    flows_destroy(model->flows);
     slice_details_destroy(model->slice_details);
     slices_destroy(model->slices);
     lanes_destroy(model->lanes);
@@ -113,16 +114,15 @@ static void write_bounds(struct model *model)
 struct error *model_end_events(struct model *model)
 {
     slices_finish(model->slices);
-    TRY(flows_finish(model->flows));
+    flows_close(model->flows);
     sched_finish(model->sched);
     TRY(counters_finish(model->counters));
     samples_finish(model->samples);
     summaries_close(model->summaries);
-    static const size_t large_tables[] = {TABLE_COUNTER, TABLE_SLICE, TABLE_THREAD_STATE,
-                                          TABLE_SCHED,   TABLE_FLOW,  TABLE_SAMPLE};
+    static const size_t large_tables[] = {TABLE_COUNTER, TABLE_SLICE, TABLE_THREAD_STATE, TABLE_SCHED, TABLE_SAMPLE};
     for (size_t i = 0; i < COUNT_OF(large_tables); i++)
         store_close_table(model->store, large_tables[i]);
-    return NULL;
+    return flows_finish(model->flows);
 }
 
 struct error *model_finish(struct model *model)

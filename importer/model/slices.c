@@ -27,6 +27,7 @@ struct slice {
     string_id category, name;
     struct thread_clocks clocks, used;
     struct arg_list args; /* Its memory stays with the place on the stack, for the next slice. */
+    struct digest digest; /* Of the args, if there are any. */
 };
 
 struct stack {
@@ -76,11 +77,24 @@ static void free_stack(struct stack *stack)
     free(stack->places);
 }
 
+static inline void add_args(struct slices *slices, struct slice *slice, struct arg_list *args)
+{
+    if (!args || !args->count)
+        return;
+    args_move(&slice->args, args);
+    slice->digest = args_digest(slices->model->args, &slice->args);
+}
+
+static row_id store_args(struct slices *slices, struct slice *slice)
+{
+    return slice->args.count ? args_store_digested(slices->model->args, &slice->args, slice->digest) : NONE;
+}
+
 static void write_row(struct slices *slices, track_id track, struct slice *slice)
 {
     struct model *model = slices->model;
     int64_t depth = slice - slices->stacks.items[track].places;
-    row_id arg_set = slice->dur == OPEN ? NONE : args_store(model->args, &slice->args);
+    row_id arg_set = slice->dur == OPEN ? NONE : store_args(slices, slice);
     slice->row = INSERT(
         model->store, slice, .ts = slice->ts, .dur = slice->dur, .track_id = track, .name_id = slice->name,
         .category_id = slice->category, .depth = depth, .parent_id = depth ? slice[-1].row : NONE,
@@ -94,7 +108,7 @@ static void write_row(struct slices *slices, track_id track, struct slice *slice
 static void write_args(struct slices *slices, struct slice *slice)
 {
     if (slice->args.count && slice->row != NONE)
-        UPDATE(slices->model->store, slice, slice->row, arg_set_id, args_store(slices->model->args, &slice->args));
+        UPDATE(slices->model->store, slice, slice->row, arg_set_id, store_args(slices, slice));
 }
 
 static void mark_finished(struct stack *stack, struct slice *slice, int64_t dur)
@@ -216,7 +230,7 @@ static struct slice_ref push(struct slices *slices, const struct slice_event *ev
     slice->clocks = *(event->clocks ? event->clocks : &no_clocks);
     slice->used = *(event->used ? event->used : &no_clocks);
     slice->args.count = 0;
-    args_move(&slice->args, event->args);
+    add_args(slices, slice, event->args);
     if (dur != OPEN)
         mark_finished(stack, slice, dur);
 
@@ -277,7 +291,7 @@ struct slice_ref slices_end(struct slices *slices, const struct slice_event *eve
     if (!slice)
         return drop(event->args);
 
-    args_move(&slice->args, event->args);
+    add_args(slices, slice, event->args);
     if (event->clocks)
         end_clocks(slices, slice, event->clocks);
     close_at(slices, stack, slice, event->ts);
@@ -319,7 +333,7 @@ bool slices_add_args(struct slices *slices, track_id track, struct slice_ref ref
     for (uint32_t depth = stack->depth; depth--;) {
         struct slice *slice = &stack->places[depth];
         if (slice->serial == ref.serial) {
-            args_move(&slice->args, args);
+            add_args(slices, slice, args);
             if (slice->dur != OPEN)
                 write_args(slices, slice);
             return true;

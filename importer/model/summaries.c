@@ -13,14 +13,23 @@
 #include "model/summaries/state_kind.h"
 #include "model/summaries/thread_weights.h"
 
-enum report_kind { REPORT_DRAW, REPORT_BEGIN, REPORT_SLICE, REPORT_COUNTER, REPORT_SAMPLE, REPORT_SCHED, REPORT_STATE };
+enum report_kind {
+    REPORT_DRAW,
+    REPORT_BEGIN,
+    REPORT_SLICE,
+    REPORT_COUNTER,
+    REPORT_COUNTER_END,
+    REPORT_SAMPLE,
+    REPORT_SCHED,
+    REPORT_STATE
+};
 
 struct report {
     enum report_kind kind;
     union {
         struct strip_item item;
-        struct finished_slice slice; /* Of one that begins, only the name and the thread. */
-        struct finished_counter counter;
+        struct finished_slice slice;   /* Of one that begins, only the name and the thread. */
+        struct counter_report counter; /* Of an end, only the track and the time. */
         struct finished_sample sample;
         struct finished_sched sched;
         struct finished_state state;
@@ -31,6 +40,7 @@ struct parts {
     struct strips *strips;
     struct slice_totals *slices;
     struct slice_states *slice_states;
+    struct counter_rows *counter_rows;
     struct counter_totals *counters;
     struct sched_totals *sched;
     struct call_tree *call_tree;
@@ -64,8 +74,11 @@ static void add_slice(const struct parts *parts, const struct finished_slice *sl
         slice_states_add_slice(parts->slice_states, slice);
 }
 
-static void add_counter(const struct parts *parts, const struct finished_counter *counter)
+static void end_counter(const struct parts *parts, const struct counter_report *next)
 {
+    const struct finished_counter *counter = counter_rows_end(parts->counter_rows, next->track, next->ts);
+    if (!counter)
+        return;
     int64_t strip = strip_id(STRIP_COUNTER, counter->track, 0);
     strips_add(parts->strips,
                &(struct strip_item){strip, counter->id, counter->ts, counter->dur, .value = counter->value});
@@ -112,7 +125,11 @@ static void add_report(const struct parts *parts, const struct report *report)
         add_slice(parts, &report->slice);
         break;
     case REPORT_COUNTER:
-        add_counter(parts, &report->counter);
+        end_counter(parts, &report->counter);
+        counter_rows_add(parts->counter_rows, &report->counter);
+        break;
+    case REPORT_COUNTER_END:
+        end_counter(parts, &report->counter);
         break;
     case REPORT_SAMPLE:
         add_sample(parts, &report->sample);
@@ -150,6 +167,7 @@ struct summaries *summaries_create(struct model *model)
         .strips = strips_create(model->workspace, (struct strip_sink){store_row, model->store}),
         .slices = slice_totals_create(model),
         .slice_states = slice_states_create(model),
+        .counter_rows = counter_rows_create(model->store),
         .counters = counter_totals_create(model),
         .sched = sched_totals_create(model),
         .call_tree = call_tree_create(model),
@@ -225,6 +243,7 @@ void summaries_destroy(struct summaries *summaries)
     strips_destroy(summaries->parts.strips);
     slice_totals_destroy(summaries->parts.slices);
     slice_states_destroy(summaries->parts.slice_states);
+    counter_rows_destroy(summaries->parts.counter_rows);
     counter_totals_destroy(summaries->parts.counters);
     sched_totals_destroy(summaries->parts.sched);
     call_tree_destroy(summaries->parts.call_tree);
@@ -261,9 +280,14 @@ void summaries_slice_finished(struct summaries *summaries, const struct finished
         store_row_count(model->store, TABLE_THREAD_STATE) || slice->ts < model->timeline.from;
 }
 
-void summaries_counter_finished(struct summaries *summaries, const struct finished_counter *counter)
+struct counter_report *summaries_counter_value(struct summaries *summaries)
 {
-    new_report(summaries, REPORT_COUNTER)->counter = *counter;
+    return &new_report(summaries, REPORT_COUNTER)->counter;
+}
+
+void summaries_counter_ended(struct summaries *summaries, row_id track, int64_t ts)
+{
+    new_report(summaries, REPORT_COUNTER_END)->counter = (struct counter_report){.track = track, .ts = ts};
 }
 
 void summaries_sample(struct summaries *summaries, const struct finished_sample *sample)

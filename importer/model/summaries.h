@@ -1,7 +1,7 @@
 /*
  * Totals gathered during the import, so that the canned queries need not read every row (schema/80-summaries.sql).
  *
- * The modules that write slices, counters, samples and scheduling report here each row that they store, and no other.
+ * The modules that write slices, samples and scheduling report here each row that they store, and no other.
  * A span is reported once, with its final values, when its end has passed or the trace is over. One that never ends
  * is only drawn. Calls come in the order of the events that cause them.
  */
@@ -20,11 +20,11 @@ struct finished_slice {
     bool may_overlap_states; /* Set by summaries_slice_finished. */
 };
 
-struct finished_counter {
-    row_id id, track;
+struct counter_report {
+    row_id track;
     int64_t ts;
-    int64_t dur; /* Until the track's next value, or the end of the trace. */
     double value;
+    row_id arg_set;
     bool has_levels; /* Whether the time at each of the track's values is wanted. */
 };
 
@@ -68,8 +68,12 @@ void summaries_draw(struct summaries *summaries, const struct strip_item *item);
 void summaries_slice_begun(struct summaries *summaries, string_id name, row_id utid);
 void summaries_slice_finished(struct summaries *summaries, const struct finished_slice *slice);
 
-/* Each track's values come in time order; tracks may be mixed in any way. */
-void summaries_counter_finished(struct summaries *summaries, const struct finished_counter *counter);
+/*
+ * Counters are reported as they begin, and get their rows from here (summaries/counter_rows.h). A value lasts until its
+ * track's next, or until it is ended. The first function returns a report, for the caller to fill at once.
+ */
+struct counter_report *summaries_counter_value(struct summaries *summaries);
+void summaries_counter_ended(struct summaries *summaries, row_id track, int64_t ts);
 
 void summaries_sample(struct summaries *summaries, const struct finished_sample *sample);
 

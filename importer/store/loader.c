@@ -110,15 +110,14 @@ static void gather_keys(struct index_load *load, row_id id, const char *rows, co
 
 static void add_rows(struct table_load *load, const struct table *table, const char *rows, const char *end)
 {
-    bool is_short = !table->has_text && record_longest(table) <= BTREE_SHORT_RECORD;
     row_id id = load->row_count;
     for (const char *row = rows; row < end; row += table->row_size, id++) {
         /* Another processor wrote these rows. */
         __builtin_prefetch(row + PREFETCH_BYTES);
         __builtin_prefetch(row + PREFETCH_BYTES + CACHE_LINE);
-        if (is_short) {
+        if (table->put_short_record) {
             uint8_t *record = btree_begin_short(load->tree, id);
-            btree_end_short(load->tree, id, record, record_put_numbers(record, table, row));
+            btree_end_short(load->tree, id, record, table->put_short_record(record, row));
         } else {
             btree_add(load->tree, id, record_of_row(&load->scratch, table, row));
         }

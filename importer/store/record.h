@@ -28,18 +28,10 @@ static inline uint8_t *record_put_varint(uint8_t *at, uint64_t value)
 /* Makes the record in `scratch`, where it lasts until the next. */
 struct str record_of_row(struct buffer *scratch, const struct table *table, const char *row);
 
-/* The most that the record of a table without text can take. */
-static inline size_t record_longest(const struct table *table)
-{
-    return 2 + table->column_count * (1 + sizeof(int64_t));
-}
-
-/* These write a record at `at` and return its end. They may overwrite 8 bytes after that. */
-
-/* For a table without text. */
-uint8_t *record_put_numbers(uint8_t *at, const struct table *table, const char *row);
-
-/* `key` is the values of an index's columns and then the row's id. `nullable` has a bit for each that may be NULL. */
+/*
+ * Writes a record at `at` and returns its end, after which 8 bytes may be overwritten. `key` is the values of an
+ * index's columns and then the row's id. `nullable` has a bit for each that may be NULL.
+ */
 uint8_t *record_put_key(uint8_t *at, const int64_t *key, size_t count, unsigned nullable);
 
 /* Reads back what record_put_key wrote. */

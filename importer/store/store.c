@@ -43,6 +43,7 @@ struct table_state {
 
     bool expects_updates;
     struct chunk *recent[RECENT_CHUNKS]; /* By (id / CHUNK_ROWS) % RECENT_CHUNKS. `filling` is among them. */
+    struct tuples *late_updates;         /* Of rows that have left them; or NULL. */
 
     _Atomic(struct chunk *) spare; /* A stack, on which the worker pushes and from which the caller pops. */
 };
@@ -51,8 +52,6 @@ struct store {
     char *path;
     const struct schema *schema;
     int fd; /* -1 when amending. */
-    struct tuples *late_updates;
-    bool has_late_updates;
 
     /* Either the loader takes the rows, from a worker for each table, or SQLite does, from one for all. */
     const struct workspace *workspace;
@@ -96,7 +95,6 @@ struct error *store_open(const char *path, const struct schema *schema, enum sto
     store->path = xstrdup(path);
     store->schema = schema;
     store->fd = -1;
-    store->late_updates = tuples_create(workspace, UPDATE_WIDTH, UPDATE_VALUE);
     store->workspace = workspace;
     store->sql_worker = worker_create(workspace->pool, QUEUED_CHUNKS);
     for (size_t t = 0; t < schema->table_count; t++) {
@@ -130,6 +128,7 @@ void store_destroy(struct store *store)
             chunk_free(state->filling);
         for (size_t i = 0; i < RECENT_CHUNKS; i++)
             chunk_free(state->recent[i]);
+        tuples_destroy(state->late_updates);
         for (struct chunk *chunk = state->spare, *next; chunk; chunk = next) {
             next = chunk->next_spare;
             chunk_free(chunk);
@@ -139,7 +138,6 @@ void store_destroy(struct store *store)
     loader_destroy(store->loader);
     if (store->fd >= 0)
         close(store->fd);
-    tuples_destroy(store->late_updates);
     error_free(store->error);
     free(store->path);
     free(store);
@@ -250,16 +248,21 @@ void store_expect_updates(struct store *store, size_t table)
         state->expects_updates = true;
 }
 
+__attribute__((noinline)) static void update_later(struct table_state *state, row_id id, size_t offset, int64_t value)
+{
+    if (!state->late_updates)
+        state->late_updates = tuples_create(state->store->workspace, UPDATE_WIDTH, UPDATE_VALUE);
+    tuples_add(state->late_updates, (const int64_t[]){state - state->store->tables, (int64_t)offset, id, value});
+}
+
 void store_update(struct store *store, size_t table, row_id id, size_t offset, int64_t value)
 {
     struct table_state *state = &store->tables[table];
     struct chunk *chunk = state->expects_updates ? *recent_slot(state, id) : state->filling;
-    if (LIKELY(chunk && id >= chunk->first_id)) {
+    if (LIKELY(chunk && id >= chunk->first_id))
         *(int64_t *)((char *)chunk->rows + (size_t)(id - chunk->first_id) * state->table->row_size + offset) = value;
-    } else {
-        tuples_add(store->late_updates, (const int64_t[]){(int64_t)table, (int64_t)offset, id, value});
-        store->has_late_updates = true;
-    }
+    else
+        update_later(state, id, offset, value);
 }
 
 int64_t store_row_count(const struct store *store, size_t table)
@@ -318,16 +321,15 @@ struct error *store_finish(struct store *store)
         if (store->tables[t].worker)
             worker_wait(store->tables[t].worker);
     TRY(store_check(store));
-    if (store->loader) {
-        TRY(loader_finish(store->loader));
-        if (!store->has_late_updates)
-            return NULL;
-        TRY(sql_open(store->path, &store->db));
-    } else {
-        TRY(analyse(store));
+    TRY(store->loader ? loader_finish(store->loader) : analyse(store));
+    for (struct table_state *state = store->tables; state < store->tables + store->schema->table_count; state++) {
+        if (state->late_updates && !store->db)
+            TRY(sql_open(store->path, &store->db));
+        if (state->late_updates)
+            TRY(sql_update(store->db, store->schema, state->late_updates));
     }
-    TRY(sql_update(store->db, store->schema, store->late_updates));
-    TRY(sql_commit(store->db));
+    if (store->db)
+        TRY(sql_commit(store->db));
     close_database(store);
     return NULL;
 }

@@ -8,7 +8,7 @@
  *     UPDATE(store, slice, id, dur, end - ts);
  *
  * Neither can fail: the first error is kept for store_check and store_finish. One thread at a time adds rows to a
- * table, and only one thread updates rows.
+ * table and updates them.
  */
 #pragma once
 

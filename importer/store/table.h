@@ -51,6 +51,9 @@ struct table {
     size_t index_count;
     bool has_text;
     page_number root;
+
+    /* For a table whose records are always short (store/btree.h); else NULL. Returns the record's end. */
+    uint8_t *(*put_short_record)(uint8_t *at, const char *row);
 };
 
 struct schema {

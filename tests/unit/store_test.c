@@ -1,5 +1,6 @@
 /* The bulk loader, held against plain INSERTs of the same rows and against SQLite's own integrity check. */
 #include "base/pool.h"
+#include "store/pen.h"
 #include "store/store.h"
 #include "support/scratch.h"
 
@@ -58,11 +59,23 @@ static const char ddl[] =
     "ANALYZE sqlite_schema";
 static const struct table_index mixed_indexes[] = {{"by_group", 3, {1, 2, 0}, false, 3}, {"by_maybe", 1, {2}, true, 4}};
 static const struct table_index timed_index = {"by_owner", 2, {0, 1}, false, 8};
+
+static uint8_t *put_tiny(uint8_t *at, const char *row)
+{
+    return put_numbers(at, row, keyed_columns, 1, false);
+}
+
+static uint8_t *put_timed(uint8_t *at, const char *row)
+{
+    return put_numbers(at, row, timed_columns, COUNT_OF(timed_columns), true);
+}
+
 static const struct table tables[] = {
-    {"mixed", sizeof(struct mixed), mixed_columns, COUNT_OF(mixed_columns), true, 0, mixed_indexes, 2, true, 2},
-    {"keyed", sizeof(struct keyed), keyed_columns, COUNT_OF(keyed_columns), false, 2, NULL, 0, true, 5},
-    {"tiny", sizeof(int64_t), keyed_columns, 1, false, 1, NULL, 0, false, 6},
-    {"timed", sizeof(struct timed), timed_columns, COUNT_OF(timed_columns), true, 0, &timed_index, 1, false, 7},
+    {"mixed", sizeof(struct mixed), mixed_columns, COUNT_OF(mixed_columns), true, 0, mixed_indexes, 2, true, 2, NULL},
+    {"keyed", sizeof(struct keyed), keyed_columns, COUNT_OF(keyed_columns), false, 2, NULL, 0, true, 5, NULL},
+    {"tiny", sizeof(int64_t), keyed_columns, 1, false, 1, NULL, 0, false, 6, put_tiny},
+    {"timed", sizeof(struct timed), timed_columns, COUNT_OF(timed_columns), true, 0, &timed_index, 1, false, 7,
+     put_timed},
 };
 static struct schema schema = {.statistics_root = 9, .tables = tables, .table_count = COUNT_OF(tables)};
 

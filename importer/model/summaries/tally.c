@@ -63,6 +63,9 @@ static inline void settle(struct tally *tally, const struct pending *pending)
 
 void tally_add(struct tally *tally, const struct tally_group *part)
 {
+    struct pending *latest = &tally->pending[(tally->added - 1) % DELAY];
+    if (latest->place && merge(&latest->part, part))
+        return;
     if (UNLIKELY(!tally->cache))
         tally->cache = xcalloc(CACHE_SIZE, sizeof *tally->cache);
     uint64_t hash = hash_int((uint64_t)part->major << 40 ^ (uint64_t)part->minor);

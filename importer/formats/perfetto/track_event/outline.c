@@ -18,45 +18,53 @@ struct __attribute__((packed)) outline {
     struct event_head head;
 };
 
-/* Returns where the rest starts, or NULL if the event is of a rarer form. */
-static const char *find_outline(struct str message, struct outline *outline)
+/* Returns false if the value is too large. */
+static bool keep(struct outline *outline, uint32_t number, uint64_t value)
 {
-    uint64_t values[EVENT_EXTRA_VALUES + 1], present = 0;
-    values[EVENT_CATEGORY_IIDS] = values[EVENT_TYPE] = values[EVENT_NAME_IID] = 0;
-    values[EVENT_TRACK_UUID] = values[EVENT_EXTRA_VALUES] = 0;
+    switch (number) {
+    case EVENT_TYPE:
+        outline->head.type = (uint8_t)value;
+        return value <= UINT8_MAX;
+    case EVENT_NAME_IID:
+        outline->head.name_iid = (uint32_t)value;
+        return value <= UINT32_MAX;
+    case EVENT_CATEGORY_IIDS:
+        outline->head.category_iid = (uint32_t)value;
+        return value <= UINT32_MAX;
+    case EVENT_TRACK_UUID:
+        outline->track_uuid = value;
+        return true;
+    default:
+        outline->extra_value = value;
+        return true;
+    }
+}
+
+/* Returns what follows the outlined fields at the start, or STR_NULL if the event is of a rarer form. */
+static struct str find_outline(struct str message, struct outline *outline)
+{
+    uint64_t present = 0;
     struct cursor cursor = wire_over(message);
-    const char *rest = cursor.at;
+    size_t start_size = 0;
     WIRE_FOR_EACH (field, &cursor) {
         uint64_t bit = field.number < FIELDS_LIMIT ? FIELD_BIT(field.number) : FIELD_BIT_HIGH;
-        if (bit & OUTLINED) {
-            if (present & bit || field.type != WIRE_VARINT)
-                return NULL;
-            values[field.number] = field.value;
-            rest = present & ~OUTLINED ? rest : cursor.at;
-        }
+        if (bit & OUTLINED && (present & bit || field.type != WIRE_VARINT || !keep(outline, field.number, field.value)))
+            return STR_NULL;
         present |= bit;
+        start_size = present & ~OUTLINED ? start_size : cursor_offset(&cursor);
     }
-    if (cursor.failed || present & RARE || (values[EVENT_NAME_IID] | values[EVENT_CATEGORY_IIDS]) > UINT32_MAX ||
-        values[EVENT_TYPE] > UINT8_MAX || !(present & OUTLINED))
-        return NULL;
-    *outline = (struct outline){
-        values[EVENT_TRACK_UUID],
-        values[EVENT_EXTRA_VALUES],
-        {(uint32_t)values[EVENT_NAME_IID], (uint32_t)values[EVENT_CATEGORY_IIDS], (uint16_t)(present & OUTLINED),
-         (uint8_t)values[EVENT_TYPE]},
-    };
-    return rest;
+    if (cursor.failed || present & RARE || !(present & OUTLINED))
+        return STR_NULL;
+    outline->head.present = (uint16_t)(present & OUTLINED);
+    return str_drop(message, start_size);
 }
 
 void outline_prepare(struct str message, struct buffer *out)
 {
     struct outline *outline = (struct outline *)buffer_extend(out, sizeof *outline);
-    const char *rest = find_outline(message, outline);
-    if (rest)
-        message = str_drop(message, (size_t)(rest - message.data));
-    else
-        *outline = (struct outline){0};
-    buffer_append(out, message);
+    *outline = (struct outline){0};
+    struct str rest = find_outline(message, outline);
+    buffer_append(out, rest.data ? rest : message);
 }
 
 bool outline_take(struct str *rest, struct event_head *head, struct fields *fields)

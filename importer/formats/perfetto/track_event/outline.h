@@ -6,7 +6,7 @@
 
 #include "formats/perfetto/fields.h"
 
-/* What the row stage needs of them. All zeroes is that of an event with no outline. */
+/* What the row stage needs of them. If none is present, the event has no outline. */
 struct __attribute__((packed)) event_head {
     uint32_t name_iid, category_iid;
     uint16_t present; /* The FIELD_BIT of each. */
