@@ -20,6 +20,13 @@ static inline uint64_t hash_int(uint64_t value)
     return value ^ value >> 32;
 }
 
+/* Quicker, and good enough to choose a slot in a table by its low bits. */
+static inline uint64_t hash_slot(uint64_t value)
+{
+    __extension__ unsigned __int128 product = (unsigned __int128)value * 0x9e3779b97f4a7c15;
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
+
 /*
  * How many keys a table with linear probing takes before it grows. A second probe is a mispredicted branch, which in a
  * table that fits the processor's cache costs more than the lookup itself. So those are kept sparse.

@@ -5,7 +5,7 @@ enum { FIRST_CAPACITY = 8 };
 /* The slot that holds `key`, or the free one where it would go. */
 static struct map_slot *slot_for(const struct map *map, uint64_t key)
 {
-    for (size_t at = hash_int(key);; at++) {
+    for (size_t at = hash_slot(key);; at++) {
         struct map_slot *slot = &map->slots[at & (map->capacity - 1)];
         if (slot->key == key || !slot->biased)
             return slot;
@@ -46,7 +46,7 @@ int64_t map_remove(struct map *map, uint64_t key)
     /* Later entries move back into the hole, unless that would put one before its home slot. */
     size_t mask = map->capacity - 1, hole = (size_t)(slot - map->slots);
     for (size_t at = (hole + 1) & mask; map->slots[at].biased; at = (at + 1) & mask) {
-        if (((at - hash_int(map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
+        if (((at - hash_slot(map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
             map->slots[hole] = map->slots[at];
             hole = at;
         }

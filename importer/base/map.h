@@ -19,11 +19,18 @@ static inline int64_t map_get(const struct map *map, uint64_t key)
 {
     if (!map->count)
         return NONE;
-    for (size_t at = hash_int(key);; at++) {
+    for (size_t at = hash_slot(key);; at++) {
         const struct map_slot *slot = &map->slots[at & (map->capacity - 1)];
         if (slot->key == key || !slot->biased)
             return (int64_t)(slot->biased ^ (uint64_t)NONE);
     }
+}
+
+/* Starts to fetch from memory what a lookup of the key will need. */
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->count)
+        __builtin_prefetch(&map->slots[hash_slot(key) & (map->capacity - 1)]);
 }
 
 /* Setting NONE removes the key. */

@@ -6,8 +6,8 @@
 
 #include "base/heap.h"
 #include "base/pool.h"
-#include "base/radix.h"
 #include "base/spill.h"
+#include "base/time_sort.h"
 
 #include <stdatomic.h>
 
@@ -20,13 +20,8 @@ struct __attribute__((packed)) header {
     uint16_t rank;
 };
 
-/* A row for base/radix.h. */
-struct entry {
-    int64_t ts;
-    int64_t rank_and_offset; /* The offset is that of the header in the batch's bytes. */
-};
-
-typedef VEC(struct entry) entry_list;
+/* An entry's `tie` is the record's rank, and then the offset of its header in the batch's bytes. */
+typedef VEC(struct timed_pair) entry_list;
 
 struct batch {
     struct buffer bytes;
@@ -113,7 +108,7 @@ static inline void read_record(const char *at, struct sorter_record *record)
 
 static inline char *batch_add(struct batch *batch, int64_t ts, uint16_t rank, size_t size)
 {
-    VEC_PUSH(&batch->entries, (struct entry){ts, (int64_t)rank << OFFSET_BITS | (int64_t)batch->bytes.size});
+    VEC_PUSH(&batch->entries, (struct timed_pair){ts, (int64_t)rank << OFFSET_BITS | (int64_t)batch->bytes.size});
     return add_record(&batch->bytes, ts, rank, size);
 }
 
@@ -123,16 +118,13 @@ static void batch_sort(struct batch *batch, entry_list *spare)
         return;
     VEC_RESERVE(spare, batch->entries.count);
     spare->count = batch->entries.count;
-    struct radix_rows rows = {(int64_t *)batch->entries.items, (int64_t *)spare->items, batch->entries.count, 2};
-    radix_sort(&rows, 1, OFFSET_BITS);
-    radix_sort(&rows, 0, 0);
-    if (rows.items == (int64_t *)spare->items)
+    if (time_sort(batch->entries.items, spare->items, batch->entries.count, OFFSET_BITS) == spare->items)
         SWAP(batch->entries, *spare);
 }
 
 static inline const char *batch_header_at(const struct batch *batch, size_t index)
 {
-    return batch->bytes.data + (batch->entries.items[index].rank_and_offset & (((int64_t)1 << OFFSET_BITS) - 1));
+    return batch->bytes.data + (batch->entries.items[index].tie & (((int64_t)1 << OFFSET_BITS) - 1));
 }
 
 static inline bool batch_take(struct batch *batch, struct sorter_record *record)
@@ -177,7 +169,7 @@ char *sorter_push(struct sorter *sorter, int64_t ts, uint16_t rank, size_t size)
     if (UNLIKELY(sorter->offered))
         drop_taken(sorter);
     /* Sorting takes a second array of entries. */
-    if (UNLIKELY(batch->bytes.size + batch->entries.count * 2 * sizeof(struct entry) > sorter->batch_memory)) {
+    if (UNLIKELY(batch->bytes.size + batch->entries.count * 2 * sizeof(struct timed_pair) > sorter->batch_memory)) {
         worker_wait(sorter->worker);
         SWAP(sorter->filling, sorter->spilling);
         sorter->has_spilled = true;

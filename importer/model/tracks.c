@@ -12,7 +12,7 @@ static const struct track_blueprint thread_execution = {
     .dimensions = {DIMENSION_UTID},
 };
 
-enum { NO_NUMBER = -1 };
+enum { NO_NUMBER = -1, RECENT_TRACKS = 256 };
 
 /* A trace can have millions of tracks, so the numbers are short. Each may be NO_NUMBER. */
 struct track_state {
@@ -23,6 +23,14 @@ struct track_state {
     int32_t ugpu;
 };
 
+/* A track of one dimension that was found lately, as those of a CPU are for every event. */
+struct recent_track {
+    const struct track_blueprint *blueprint;
+    int64_t dimension;
+    row_id machine;
+    track_id track;
+};
+
 struct tracks {
     struct model *model;
     VEC(struct track_state) states; /* By track. */
@@ -30,6 +38,7 @@ struct tracks {
     VEC(uint32_t) of_keys;          /* The track of each. */
     VEC(uint32_t) of_threads;       /* By utid: the id of its own track plus one, or 0. */
     struct buffer name;
+    struct recent_track recent[RECENT_TRACKS];
 };
 
 static row_id or_none(int32_t number)
@@ -150,6 +159,19 @@ track_id tracks_intern_new(struct tracks *tracks, const struct track_blueprint *
     if (was_made)
         *was_made = is_new;
     return tracks->of_keys.items[number];
+}
+
+track_id tracks_intern(struct tracks *tracks, const struct track_blueprint *blueprint, const int64_t *dimensions)
+{
+    if (!dimensions || !blueprint->dimensions[0].name || blueprint->dimensions[1].name)
+        return tracks_intern_new(tracks, blueprint, dimensions, NULL);
+    row_id machine = tracks->model->machine;
+    struct recent_track *recent =
+        &tracks->recent[(hash_slot((uintptr_t)blueprint) + (uint64_t)*dimensions) % RECENT_TRACKS];
+    if (UNLIKELY(recent->blueprint != blueprint || recent->dimension != *dimensions || recent->machine != machine))
+        *recent = (struct recent_track){blueprint, *dimensions, machine,
+                                        tracks_intern_new(tracks, blueprint, dimensions, NULL)};
+    return recent->track;
 }
 
 track_id tracks_of_thread(struct tracks *tracks, row_id utid)

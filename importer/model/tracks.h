@@ -74,11 +74,7 @@ void tracks_destroy(struct tracks *tracks);
 track_id tracks_intern_new(struct tracks *tracks, const struct track_blueprint *blueprint, const int64_t *dimensions,
                            bool *was_made);
 
-static inline track_id tracks_intern(struct tracks *tracks, const struct track_blueprint *blueprint,
-                                     const int64_t *dimensions)
-{
-    return tracks_intern_new(tracks, blueprint, dimensions, NULL);
-}
+track_id tracks_intern(struct tracks *tracks, const struct track_blueprint *blueprint, const int64_t *dimensions);
 
 /* A thread's own track, of type thread_execution, which all formats share. */
 track_id tracks_of_thread(struct tracks *tracks, row_id utid);

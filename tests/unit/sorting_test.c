@@ -16,12 +16,12 @@ static int in_order(const void *left, const void *right)
     return a->second != b->second ? COMPARE(a->second, b->second) : COMPARE(a->arrival, b->arrival);
 }
 
-/* With keys of `bits` bits, so that few bits give many ties. */
+/* With keys of `bits` bits, so that few bits give many ties. With 0 they are of every size, and so in clusters. */
 static struct item *random_items(uint64_t seed, size_t count, unsigned bits)
 {
     struct item *items = xcalloc(count + 1, sizeof *items);
     for (size_t i = 0; i < count; i++) {
-        items[i].first = (int64_t)test_random(&seed) >> (64 - bits);
+        items[i].first = (int64_t)test_random(&seed) >> (bits ? 64 - bits : test_random_below(&seed, 64));
         items[i].second = (int64_t)test_random_below(&seed, 4) * 21845;
         items[i].arrival = (int64_t)i;
     }
@@ -54,7 +54,7 @@ static size_t take_all(struct sorter *sorter, const struct item *expected)
 }
 
 static const size_t counts[] = {0, 1, 2, 31, 1000, 30000};
-static const unsigned key_bits[] = {1, 9, 33, 64};
+static const unsigned key_bits[] = {0, 1, 9, 33, 64};
 
 static void records_come_by_time_rank_and_arrival(UNUSED void **state)
 {

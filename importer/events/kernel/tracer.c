@@ -113,7 +113,7 @@ void tracer_store(struct tracer *tracer, const struct kernel_event *event, struc
 {
     if (!tracer_stores(tracer, event->ts))
         return;
-    row_id *set = recent_sets_place(&tracer->recent, bytes);
+    row_id *set = recent_sets_place(&tracer->recent, recent_key_of(bytes));
     /* The same number may stand for another symbol the next time. */
     if (*set == NONE || event->kind->has_symbols) {
         for (uint64_t left = event->present; left; left &= left - 1) {

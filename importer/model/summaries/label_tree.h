@@ -29,8 +29,7 @@ uint32_t label_tree_child(struct label_tree *tree, uint32_t parent, uint32_t lab
 static inline void label_tree_prefetch(const struct label_tree *tree, uint32_t parent, uint32_t label)
 {
     __builtin_prefetch(&tree->nodes.items[parent]);
-    if (tree->children.count)
-        __builtin_prefetch(&tree->children.slots[hash_int(map_pair(parent, label)) & (tree->children.capacity - 1)]);
+    map_prefetch(&tree->children, map_pair(parent, label));
 }
 
 /* Numbers the nodes depth first, with siblings in the order of their labels. No node may be added afterwards. */

@@ -61,5 +61,5 @@ struct ftrace {
     VEC(int64_t) stats_at_start; /* By number in `stats_seen`. */
 
     struct buffer text; /* Scratch. */
-    struct recent_sets recent_switches;
+    struct recent_sets recent_switches, recent_wakings;
 };

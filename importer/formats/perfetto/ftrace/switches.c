@@ -38,9 +38,9 @@ static void store_switch(struct ftrace_cpu *cpu, int64_t ts, const struct switch
 {
     struct ftrace *ftrace = cpu->ftrace;
     const struct event_kind *kind = records_kind(ftrace, EVENT_SCHED_SWITCH);
-    uint64_t key[] = {map_pair(prev->tid, prev->name), map_pair(next->tid, next->name),
-                      map_pair((uint32_t)prev->priority, (uint32_t)next->priority), (uint64_t)prev_state};
-    row_id *set = recent_sets_place(&ftrace->recent_switches, str_of(key, sizeof key));
+    struct recent_key key = {{map_pair(prev->tid, prev->name), map_pair(next->tid, next->name),
+                              map_pair((uint32_t)prev->priority, (uint32_t)next->priority), (uint64_t)prev_state}};
+    row_id *set = recent_sets_place(&ftrace->recent_switches, key);
     if (*set == NONE) {
         add_switch_args(ftrace, kind->keys, prev, prev_state, next);
         *set = args_commit(ftrace->model->args, &ftrace->tracer->args);
@@ -98,9 +98,9 @@ static void store_waking(struct ftrace_cpu *cpu, int64_t ts, const struct compac
 {
     struct ftrace *ftrace = cpu->ftrace;
     const struct event_kind *kind = records_kind(ftrace, EVENT_SCHED_WAKING);
-    /* Wake-ups share the switches' cache. Their keys are shorter, so the two kinds never match. */
-    row_id *set =
-        recent_sets_place(&ftrace->recent_switches, str_of(event, offsetof(struct compact_waking, common_flags)));
+    struct recent_key key = {
+        {map_pair(event->tid, event->name), map_pair((uint16_t)event->priority, event->target_cpu)}};
+    row_id *set = recent_sets_place(&ftrace->recent_wakings, key);
     if (*set == NONE) {
         add_name(ftrace, kind->keys[SCHED_WAKING__COMM], event->name);
         args_add_int(&ftrace->tracer->args, kind->keys[SCHED_WAKING__PID], event->tid);
