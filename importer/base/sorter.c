@@ -13,6 +13,9 @@
 
 enum { OFFSET_BITS = 47, PREFETCH_AHEAD = 16, PREFETCH_BYTES = 1024, BLOCK_SHARE = 64 };
 
+/* Sorting takes a second array of entries. */
+enum { ENTRY_COST = 2 * sizeof(struct timed_pair), ROOM_SHARE = 64, LARGEST_ROOM = 16 * KIB };
+
 /* What precedes a record's bytes, in a batch, a run or a block. */
 struct __attribute__((packed)) header {
     int64_t ts;
@@ -38,6 +41,7 @@ struct sorter {
     size_t memory;
     size_t batch_memory; /* A quarter of `memory`, which sorts faster; half once releases may avoid a spill. */
     struct batch filling;
+    size_t room; /* What pushes may cost before the batch needs a look. */
     uint64_t count;
     size_t offered;         /* Before any spill: how many of the batch's first entries sorter_next may take. */
     size_t worth_releasing; /* Fewer records than this are not sorted again. */
@@ -93,10 +97,10 @@ void sorter_destroy(struct sorter *sorter)
 }
 
 /* Returns the place for its bytes. */
-static inline char *add_record(struct buffer *records, int64_t ts, uint16_t rank, size_t size)
+static inline char *put_header(char *at, int64_t ts, uint16_t rank, size_t size)
 {
-    struct header header = {ts, (uint32_t)size, rank};
-    return mempcpy(buffer_extend(records, sizeof header + size), &header, sizeof header);
+    *(struct header *)at = (struct header){ts, (uint32_t)size, rank};
+    return at + sizeof(struct header);
 }
 
 static inline void read_record(const char *at, struct sorter_record *record)
@@ -106,10 +110,21 @@ static inline void read_record(const char *at, struct sorter_record *record)
     *record = (struct sorter_record){header.ts, header.rank, {at + sizeof header, header.size}};
 }
 
+/* The batch has room. Returns the place for the record's bytes. */
 static inline char *batch_add(struct batch *batch, int64_t ts, uint16_t rank, size_t size)
 {
-    VEC_PUSH(&batch->entries, (struct timed_pair){ts, (int64_t)rank << OFFSET_BITS | (int64_t)batch->bytes.size});
-    return add_record(&batch->bytes, ts, rank, size);
+    size_t offset = batch->bytes.size;
+    batch->bytes.size += sizeof(struct header) + size;
+    batch->entries.items[batch->entries.count++] =
+        (struct timed_pair){ts, (int64_t)rank << OFFSET_BITS | (int64_t)offset};
+    return put_header(batch->bytes.data + offset, ts, rank, size);
+}
+
+static void batch_reserve(struct batch *batch, size_t size, size_t count)
+{
+    buffer_extend(&batch->bytes, size);
+    batch->bytes.size -= size;
+    VEC_RESERVE(&batch->entries, batch->entries.count + count);
 }
 
 static void batch_sort(struct batch *batch, entry_list *spare)
@@ -155,28 +170,40 @@ static void spill_batch(void *argument)
 /* After a release: moves the records that were not taken to the front. */
 static void drop_taken(struct sorter *sorter)
 {
-    for (struct sorter_record record; batch_take(&sorter->filling, &record);)
+    for (struct sorter_record record; batch_take(&sorter->filling, &record);) {
+        batch_reserve(&sorter->spilling, sizeof(struct header) + record.bytes.size, 1);
         memcpy(batch_add(&sorter->spilling, record.ts, record.rank, record.bytes.size), record.bytes.data,
                record.bytes.size);
+    }
     batch_clear(&sorter->filling);
     SWAP(sorter->filling, sorter->spilling);
     sorter->offered = 0;
 }
 
-char *sorter_push(struct sorter *sorter, int64_t ts, uint16_t rank, size_t size)
+/* Spills if it is time to, and makes sure that the next pushes need neither that nor more memory. */
+__attribute__((noinline)) static void make_room(struct sorter *sorter, size_t cost)
 {
     struct batch *batch = &sorter->filling;
-    if (UNLIKELY(sorter->offered))
+    if (sorter->offered)
         drop_taken(sorter);
-    /* Sorting takes a second array of entries. */
-    if (UNLIKELY(batch->bytes.size + batch->entries.count * 2 * sizeof(struct timed_pair) > sorter->batch_memory)) {
+    if (batch->bytes.size + batch->entries.count * ENTRY_COST > sorter->batch_memory) {
         worker_wait(sorter->worker);
         SWAP(sorter->filling, sorter->spilling);
         sorter->has_spilled = true;
         worker_give(sorter->worker, spill_batch, sorter);
     }
+    sorter->room = MAX(cost, MIN(sorter->batch_memory / ROOM_SHARE, LARGEST_ROOM));
+    batch_reserve(batch, sorter->room, LARGEST_ROOM / ENTRY_COST);
+}
+
+char *sorter_push(struct sorter *sorter, int64_t ts, uint16_t rank, size_t size)
+{
+    size_t cost = sizeof(struct header) + size + ENTRY_COST;
+    if (UNLIKELY(cost > sorter->room))
+        make_room(sorter, cost);
+    sorter->room -= cost;
     sorter->count++;
-    return batch_add(batch, ts, rank, size);
+    return batch_add(&sorter->filling, ts, rank, size);
 }
 
 void sorter_release(struct sorter *sorter, int64_t limit)
@@ -185,6 +212,7 @@ void sorter_release(struct sorter *sorter, int64_t limit)
     if (sorter->has_spilled || sorter->is_finished)
         return;
     sorter->batch_memory = sorter->memory / 2;
+    sorter->room = 0;
     if (!sorter->offered) {
         if (batch->entries.count < sorter->worth_releasing)
             return;
@@ -228,7 +256,8 @@ static void merge_block(void *argument)
         struct head *first = sorter->heads.items;
         const struct sorter_record *record = &first->record;
         size_t size_before = block->size;
-        char *bytes = add_record(block, record->ts, record->rank, record->bytes.size);
+        char *bytes = put_header(buffer_extend(block, sizeof(struct header) + record->bytes.size), record->ts,
+                                 record->rank, record->bytes.size);
         if (record->bytes.data)
             memcpy(bytes, record->bytes.data, record->bytes.size);
         else if (!spill_copy(&sorter->spill, &sorter->spill.runs.items[first->run], bytes, record->bytes.size))

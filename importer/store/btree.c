@@ -269,24 +269,34 @@ void btree_add(struct btree *tree, int64_t id, struct str record)
     keep_cell(tree, id, at);
 }
 
-uint8_t *btree_begin_short(struct btree *tree, int64_t id)
+void btree_add_rows(struct btree *tree, int64_t id, const struct table *table, const char *rows, const char *end)
 {
+    enum { PREFETCH_BYTES = 1024, LAST_GROUP = 0x7f };
     struct node *leaf = tree->levels[0];
-    uint8_t *after_size = leaf->cells + leaf->size + 1;
-    return tree->kind == BTREE_TABLE ? record_put_varint(after_size, (uint64_t)id) : after_size;
-}
-
-void btree_end_short(struct btree *tree, int64_t id, const uint8_t *record, const uint8_t *end)
-{
-    struct node *leaf = tree->levels[0];
-    leaf->cells[leaf->size] = (uint8_t)(end - record);
-    keep_cell(tree, id, end);
+    uint8_t varint[VARINT_MAX_SIZE] = {0};
+    size_t id_size = 0, row_size = table->row_size;
+    for (const char *row = rows; row < end; row += row_size, id++) {
+        /* Another processor wrote these rows. */
+        __builtin_prefetch(row + PREFETCH_BYTES);
+        __builtin_prefetch(row + PREFETCH_BYTES + CACHE_LINE);
+        /* Ids count up, so mostly only the last byte of their varint changes. */
+        if (UNLIKELY(row == rows || !(id & LAST_GROUP)) && tree->kind == BTREE_TABLE)
+            id_size = (size_t)(record_put_varint(varint, (uint64_t)id) - varint);
+        uint8_t *cell = leaf->cells + leaf->size, *record = cell + 1 + id_size;
+        memcpy(cell + 1, varint, sizeof(uint64_t));
+        record[-1] = id & LAST_GROUP;
+        uint8_t *record_end = table->put_short_record(record, row);
+        *cell = (uint8_t)(record_end - record);
+        keep_cell(tree, id, record_end);
+    }
 }
 
 void btree_add_key(struct btree *tree, const int64_t *key, size_t count, unsigned nullable)
 {
-    uint8_t *record = btree_begin_short(tree, 0);
-    btree_end_short(tree, 0, record, record_put_key(record, key, count, nullable));
+    struct node *leaf = tree->levels[0];
+    uint8_t *cell = leaf->cells + leaf->size, *end = record_put_key(cell + 1, key, count, nullable);
+    *cell = (uint8_t)(end - cell - 1);
+    keep_cell(tree, 0, end);
 }
 
 void btree_render_leaf(struct str cells, uint8_t *page)

@@ -22,12 +22,8 @@ void btree_add(struct btree *tree, int64_t id, struct str record);
 /* The size of such a record fits one byte of its cell. */
 enum { BTREE_SHORT_RECORD = 127 };
 
-/*
- * The same without a copy, for a short record: write it where the first says, and give its end to the second. Up to
- * 8 bytes after its end may be overwritten.
- */
-uint8_t *btree_begin_short(struct btree *tree, int64_t id);
-void btree_end_short(struct btree *tree, int64_t id, const uint8_t *record, const uint8_t *end);
+/* Adds rows of a table that has `put_short_record`, with ids from `id` on. */
+void btree_add_rows(struct btree *tree, int64_t id, const struct table *table, const char *rows, const char *end);
 
 /* Adds an entry of an index. The arguments are those of record_put_key. */
 void btree_add_key(struct btree *tree, const int64_t *key, size_t count, unsigned nullable);

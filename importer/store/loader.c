@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 /* Rows are encoded and their keys gathered in slices that stay in the processor's nearest cache. */
-enum { SLICE_ROWS = 128, PREFETCH_BYTES = 1024 };
+enum { SLICE_ROWS = 128 };
 
 struct index_load {
     struct pages *pages;
@@ -95,11 +95,11 @@ static void gather_keys(struct index_load *load, row_id id, const char *rows, co
     for (size_t i = 0; i < width; i++)
         offsets[i] = load->table->columns[index->columns[i]].offset;
     bool skips_nulls = index->is_partial && load->nullable & 1;
+    struct series_set *series = load->series;
     for (const char *row = rows; row < end; row += row_size, id++) {
-        if (skips_nulls && *(const int64_t *)(row + offsets[0]) == NONE)
-            continue;
-        if (load->series && series_add(load->series, (const int64_t[]){*(const int64_t *)(row + offsets[0]),
-                                                                       *(const int64_t *)(row + offsets[1]), id}))
+        int64_t first = *(const int64_t *)(row + offsets[0]);
+        if ((skips_nulls && first == NONE) ||
+            (series && series_add(series, first, *(const int64_t *)(row + offsets[1]), id)))
             continue;
         int64_t *key = tuples_place(load->keys);
         for (size_t i = 0; i < width; i++)
@@ -111,22 +111,16 @@ static void gather_keys(struct index_load *load, row_id id, const char *rows, co
 static void add_rows(struct table_load *load, const struct table *table, const char *rows, const char *end)
 {
     row_id id = load->row_count;
-    for (const char *row = rows; row < end; row += table->row_size, id++) {
-        /* Another processor wrote these rows. */
-        __builtin_prefetch(row + PREFETCH_BYTES);
-        __builtin_prefetch(row + PREFETCH_BYTES + CACHE_LINE);
-        if (table->put_short_record) {
-            uint8_t *record = btree_begin_short(load->tree, id);
-            btree_end_short(load->tree, id, record, table->put_short_record(record, row));
-        } else {
-            btree_add(load->tree, id, record_of_row(&load->scratch, table, row));
-        }
-        if (table->key_count)
-            census_add(&load->census, (const int64_t *)row, table->key_count);
-    }
+    if (table->put_short_record)
+        btree_add_rows(load->tree, id, table, rows, end);
+    else
+        for (const char *row = rows; row < end; row += table->row_size)
+            btree_add(load->tree, id++, record_of_row(&load->scratch, table, row));
+    for (const char *row = rows; table->key_count && row < end; row += table->row_size)
+        census_add(&load->census, (const int64_t *)row, table->key_count);
     for (size_t i = 0; i < table->index_count; i++)
         gather_keys(&load->indexes[i], load->row_count, rows, end);
-    load->row_count = id;
+    load->row_count += (end - rows) / (ptrdiff_t)table->row_size;
 }
 
 struct error *loader_append(struct loader *loader, size_t number, const char *rows, size_t count)

@@ -37,12 +37,12 @@ struct pen {
 static ALWAYS_INLINE void pen_put_integer(struct pen *pen, int64_t value, bool is_nullable)
 {
     uint64_t bits = (uint64_t)value, magnitude = bits; /* That of NONE is lost in the doubling, as if it were 0. */
-    uint8_t type_mask = (uint8_t) ~(value >> 63);
+    uint8_t type_mask = is_nullable ? (uint8_t) ~(value >> 63) : UINT8_MAX;
     if (UNLIKELY(bits > (uint64_t)INT64_MAX + is_nullable)) {
         magnitude = ~bits | 2;
         type_mask = UINT8_MAX;
     }
-    const struct integer_form *form = &integer_forms[63 - __builtin_clzll(2 * magnitude + 1)];
+    const struct integer_form *form = &integer_forms[63 ^ (size_t)__builtin_clzll(2 * magnitude + 1)];
     uint8_t type = form->type & type_mask, size = form->size;
     uint64_t bytes = htobe64(bits << form->shift);
     memcpy(pen->value, &bytes, sizeof bytes);

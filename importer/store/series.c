@@ -8,6 +8,7 @@
  */
 #include "store/series.h"
 
+#include "store/pen.h"
 #include "store/record.h"
 
 enum {
@@ -99,39 +100,44 @@ __attribute__((noinline)) static void turn_leaf(struct series_set *set, struct s
     slot->count = slot->size = slot->new_times = 0;
 }
 
-/* For a slot without a series. Returns whether the entry opens one. */
-static bool try_to_open(struct slot *slot, const int64_t *entry, bool follows)
+/* For an entry that its slot has no series for. Returns whether it opens one. */
+__attribute__((noinline)) static bool try_to_open(struct slot *slot, int64_t owner, int64_t time, row_id id)
 {
-    slot->count = follows ? slot->count + 1 : 0;
-    memcpy(slot->latest, entry, sizeof slot->latest);
+    if (slot->series)
+        return false;
+    slot->count = owner == slot->latest[ENTRY_OWNER] && time >= slot->latest[ENTRY_TIME] ? slot->count + 1 : 0;
+    slot->latest[ENTRY_OWNER] = owner;
+    slot->latest[ENTRY_TIME] = time;
+    slot->latest[ENTRY_ID] = id;
     if (slot->count < OPENING_STREAK)
         return false;
     slot->count = 0;
     slot->series = xmalloc(sizeof *slot->series);
     slot->series->has_leaves = false;
-    memcpy(slot->series->opening, entry, sizeof slot->series->opening);
+    memcpy(slot->series->opening, slot->latest, sizeof slot->series->opening);
     return true;
 }
 
-bool series_add(struct series_set *set, const int64_t entry[ENTRY_WIDTH])
+bool series_add(struct series_set *set, int64_t owner, int64_t time, row_id id)
 {
-    struct slot *slot = &set->slots[(uint64_t)entry[ENTRY_OWNER] & (set->slot_count - 1)];
-    bool follows = entry[ENTRY_OWNER] == slot->latest[ENTRY_OWNER] && entry[ENTRY_TIME] >= slot->latest[ENTRY_TIME];
-    if (UNLIKELY(!slot->series))
-        return try_to_open(slot, entry, follows);
-    if (UNLIKELY(!follows))
-        return false;
+    struct slot *slot = &set->slots[(uint64_t)owner & (set->slot_count - 1)];
+    if (UNLIKELY(!slot->series || owner != slot->latest[ENTRY_OWNER] || time < slot->latest[ENTRY_TIME]))
+        return try_to_open(slot, owner, time, id);
     uint8_t *cell = (uint8_t *)slot->series->cells + slot->size;
-    uint32_t size = (uint32_t)(record_put_key(cell + 1, entry, ENTRY_WIDTH, set->nullable) - cell);
+    struct pen pen = pen_start(cell + 1, 1 + ENTRY_WIDTH, false);
+    pen_put_integer(&pen, owner, set->nullable >> ENTRY_OWNER & 1);
+    pen_put_integer(&pen, time, set->nullable >> ENTRY_TIME & 1);
+    pen_put_integer(&pen, id, false);
+    uint32_t size = (uint32_t)(pen.value - cell);
     *cell = (uint8_t)(size - 1);
     if (UNLIKELY(!btree_leaf_holds(slot->count + 1, slot->size + size)))
         turn_leaf(set, slot, size);
     slot->count++;
     slot->size += size;
     slot->latest_size = size;
-    slot->new_times += entry[ENTRY_TIME] != slot->latest[ENTRY_TIME];
-    for (size_t i = ENTRY_TIME; i < ENTRY_WIDTH; i++)
-        slot->latest[i] = entry[i];
+    slot->new_times += time != slot->latest[ENTRY_TIME];
+    slot->latest[ENTRY_TIME] = time;
+    slot->latest[ENTRY_ID] = id;
     return true;
 }
 

@@ -16,7 +16,7 @@ struct series_set *series_create(struct pages *pages, const struct workspace *wo
 void series_destroy(struct series_set *set);
 
 /* Ids rise from call to call. Returns false if the entry is a stray. */
-bool series_add(struct series_set *set, const int64_t entry[ENTRY_WIDTH]);
+bool series_add(struct series_set *set, int64_t owner, int64_t time, row_id id);
 
 /* Adds every entry to an empty tree and to its census. */
 MUST_CHECK struct error *series_finish(struct series_set *set, struct tuples *strays, struct btree *tree,

@@ -70,6 +70,7 @@ struct reader {
     bool has_placed_event;  /* Some event has its time on the trace clock, which therefore cannot change. */
     clock_id awaited_clock; /* The first that a packet waited for, and that is no sequence's own; or 0. */
     uint32_t default_clock; /* Of packets whose sequence names none; or 0. */
+    uint32_t plain_clock;   /* One that has proved to be the trace clock, and so needs no converting; or 0. */
     struct sorter *waiting; /* Packets whose clock has no way to the trace clock yet; or NULL. */
     VEC(struct unread) unread;
     struct map unread_numbers; /* By field number. */

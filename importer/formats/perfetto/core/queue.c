@@ -53,7 +53,14 @@ static char *put_header(char *bytes, uint32_t state_number, channel_id channel)
     return bytes + QUEUE_HEADER_SIZE;
 }
 
-static char *push_for_guest(struct reader *guest, int64_t ts, uint16_t rank, size_t size)
+__attribute__((noinline)) static char *drop(struct reader *reader, size_t size)
+{
+    stats_count(reader->model->stats, &stat_negative_time);
+    reader->queue.waste.size = 0;
+    return buffer_extend(&reader->queue.waste, size);
+}
+
+__attribute__((noinline)) static char *push_for_guest(struct reader *guest, int64_t ts, uint16_t rank, size_t size)
 {
     return put_header(sorter_push(guest->host->queue.sorter, ts, rank, QUEUE_HEADER_SIZE + size), QUEUE_NO_STATE,
                       guest->queue.guest_channel);
@@ -62,11 +69,8 @@ static char *push_for_guest(struct reader *guest, int64_t ts, uint16_t rank, siz
 char *reader_push(struct reader *reader, channel_id channel, int64_t ts, struct sequence_state *state, size_t size)
 {
     struct queue *queue = &reader->queue;
-    if (UNLIKELY(ts < reader->earliest_ts)) {
-        stats_count(reader->model->stats, &stat_negative_time);
-        queue->waste.size = 0;
-        return buffer_extend(&queue->waste, size);
-    }
+    if (UNLIKELY(ts < reader->earliest_ts))
+        return drop(reader, size);
     reader->latest_ts = MAX(reader->latest_ts, ts);
     uint32_t state_number = QUEUE_NO_STATE;
     if (state) {

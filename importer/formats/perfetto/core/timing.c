@@ -138,14 +138,25 @@ static enum clock_result to_trace_clock(struct reader *reader, clock_id clock, i
     return result;
 }
 
-bool reader_convert(struct reader *reader, const struct sequence_state *state, uint32_t clock, int64_t value,
-                    int64_t *ts)
+__attribute__((noinline)) static bool convert_inner_time(struct reader *reader, const struct sequence_state *state,
+                                                         uint32_t clock, int64_t value, int64_t *ts)
 {
     struct clocks *clocks = reader->clocks;
     clock_id id = state ? clock_of(state->sequence, clock) : clock;
     bool is_converted = convert(reader, id, read_clock(clocks, id, value), ts) == CLOCK_CONVERTED;
     allow_time(reader, is_converted ? *ts : value);
+    if (is_converted && !reader->host && id == clock && id == clocks_trace_clock(clocks))
+        reader->plain_clock = clock;
     return is_converted;
+}
+
+bool reader_convert(struct reader *reader, const struct sequence_state *state, uint32_t clock, int64_t value,
+                    int64_t *ts)
+{
+    if (UNLIKELY(clock != reader->plain_clock || !clock || value < 0))
+        return convert_inner_time(reader, state, clock, value, ts);
+    *ts = value;
+    return true;
 }
 
 void reader_count_unconverted(struct reader *reader)
@@ -218,6 +229,7 @@ void timing_finish(struct reader *reader)
     /* A trace that names no clock as its own, and has no event on the default, takes the one that its events use. */
     if (reader->awaited_clock && !reader->default_clock && !reader->has_placed_event && !reader->guests.count)
         clocks_replace_trace_clock(reader->clocks, reader->awaited_clock);
+    reader->plain_clock = 0;
     retry_waiting(reader);
     /* The format's default, for a trace that never says. */
     struct clocks *clocks = reader->clocks;
