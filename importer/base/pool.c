@@ -80,6 +80,11 @@ static void run_task(struct pool *pool, struct task task)
     nesting--;
 }
 
+void pool_help(struct pool *pool, void (*run)(void *argument), void *argument)
+{
+    run_task(pool, (struct task){run, argument});
+}
+
 /* The static functions below, but for `serve`, are called with the lock held. */
 
 static void make_ready(struct worker *worker)

@@ -21,6 +21,9 @@ void pool_destroy(struct pool *pool);
 /* The CPU time that the thread which made the pool has spent on tasks, and so could have left to another. */
 int64_t pool_helped_ns(const struct pool *pool);
 
+/* Runs a task here and now, which another thread could have run, and counts it as help. */
+void pool_help(struct pool *pool, void (*run)(void *argument), void *argument);
+
 /* At most `depth` tasks wait or run; giving one more waits for room. A NULL pool is like one without threads. */
 struct worker *worker_create(struct pool *pool, size_t depth);
 

@@ -20,6 +20,7 @@ struct block {
 
 struct blocks {
     struct document *document;
+    struct pool *pool;
     struct block ring[MAX_BLOCKS];
     size_t count, started, finished;
     size_t size; /* Of the next block: more than BLOCK_SIZE while one event does not fit. */
@@ -31,8 +32,9 @@ static struct block *block_at(struct blocks *blocks, size_t number)
     return &blocks->ring[number % blocks->count];
 }
 
-static void parse_unless_claimed(struct block *block)
+static void parse_unless_claimed(void *argument)
 {
+    struct block *block = argument;
     if (atomic_exchange(&block->is_claimed, true))
         return;
     event_parser_run(&block->parser, &block->text);
@@ -46,12 +48,21 @@ static void run_task(void *argument)
     parse_unless_claimed(block);
 }
 
+/* No block can follow one whose end was not guessed, so parsing that is work for this thread alone. */
+static void parse_here(struct blocks *blocks, struct block *block)
+{
+    if (block->is_guessed && !block->is_claimed)
+        pool_help(blocks->pool, parse_unless_claimed, block);
+    else
+        parse_unless_claimed(block);
+}
+
 /* Rather than wait for another thread, it parses the block itself, or later ones meanwhile. */
 static void await(struct blocks *blocks, struct block *block)
 {
-    parse_unless_claimed(block);
+    parse_here(blocks, block);
     for (size_t later = blocks->started; later > blocks->finished && !block->is_parsed; later--)
-        parse_unless_claimed(block_at(blocks, later - 1));
+        parse_here(blocks, block_at(blocks, later - 1));
     if (!block->is_parsed)
         worker_wait(block->worker);
 }
@@ -138,6 +149,7 @@ bool blocks_read(struct document *document, const struct workspace *workspace, b
 {
     AUTO_FREE struct blocks *blocks = xcalloc_aligned(sizeof *blocks);
     blocks->document = document;
+    blocks->pool = workspace->pool;
     blocks->count = 1 + MIN((size_t)(workspace->jobs - 1) * BLOCKS_FOR_EACH_HELPER, MAX_BLOCKS - 1);
     blocks->size = BLOCK_SIZE;
     for (size_t i = 0; i < blocks->count; i++) {
