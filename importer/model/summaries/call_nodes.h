@@ -6,9 +6,15 @@
 /* The root that stands for a sample with no stack. */
 enum { NODE_NO_STACK = 0 };
 
+struct call_node {
+    uint32_t parent; /* Lower than its own id; UINT32_MAX for a root. */
+    uint32_t size;   /* It and its descendants have this many ids, from its own on. */
+    uint32_t function;
+};
+
 struct call_nodes {
     size_t count;
-    uint32_t *parents;     /* By node id. A parent's id is lower than its children's; UINT32_MAX for a root. */
+    struct call_node *by_id;
     uint32_t *of_callsite; /* The node of each callsite's innermost function. */
     struct node_writer *writer;
 };

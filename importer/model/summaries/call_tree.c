@@ -158,7 +158,7 @@ static void sum_totals(struct weights *weights)
                 continue;
             struct node_weight *node = &weights->of_node[word * WORD_BITS + bit];
             node->total = saturating_add(node->total, node->self);
-            uint32_t parent_id = weights->nodes.parents[word * WORD_BITS + bit];
+            uint32_t parent_id = weights->nodes.by_id[word * WORD_BITS + bit].parent;
             if (parent_id != UINT32_MAX) {
                 struct node_weight *parent = reach(weights, parent_id);
                 parent->total = saturating_add(parent->total, node->total);
