@@ -95,6 +95,22 @@ void lookup_lines(const struct lookup *lookup, const struct request *request, st
 
 /* ELF files. */
 
+static size_t size_of(const struct elf_file *file)
+{
+    size_t size = 0;
+    return file && elf_rawfile(file->elf, &size) ? size : 0;
+}
+
+void lookup_open(struct lookup *lookup)
+{
+    if (mappings_get(lookup->mappings, lookup->mapping)->kind == MAPPING_ARK ||
+        locator_options(lookup->locator)->no_symbols)
+        return;
+    if (!lookup->binary)
+        lookup->binary = binary_find(lookup->locator, lookup->mappings, lookup->mapping);
+    lookup->weight = size_of(lookup->binary->code) + size_of(lookup->binary->debug);
+}
+
 static struct mapped_file outcome_of(struct binary *binary, const struct symbol_table *table)
 {
     const struct elf_file *file = binary_file(binary);
@@ -190,8 +206,7 @@ static void answer_from_binary(struct lookup *lookup, const struct symbol_table 
 /* Returns whether there were symbols. */
 static bool search_elf(struct lookup *lookup, const struct mapping *mapping)
 {
-    if (!lookup->binary)
-        lookup->binary = binary_find(lookup->locator, lookup->mappings, lookup->mapping);
+    lookup_open(lookup);
     struct symbol_table table = {0};
     binary_add_symbols(lookup->binary, &table);
 

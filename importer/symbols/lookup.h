@@ -26,6 +26,7 @@ struct lookup {
     struct binary *binary; /* Those files if they are open already, or NULL. The lookup closes them. */
     VEC(struct request) requests;
 
+    size_t weight;              /* The size of its ELF files, as a guess at how long it will take. */
     struct mapped_file outcome; /* How the search ended. Its paths are in `paths`. */
     struct arena paths;
     struct interner texts, line_lists;
@@ -40,6 +41,9 @@ struct kernel_symbols {
 /* Whether a mapping is of the kernel or of a module. Such lookups share a `struct kernel_symbols`, and so take turns.
  */
 bool lookup_is_of_kernel(const struct mapping *mapping);
+
+/* Finds the lookup's ELF files, if it is to use any, and sets its `weight`. lookup_run does so too, if need be. */
+void lookup_open(struct lookup *lookup);
 
 /* Sets the outcome and answers the requests, whose order may change. `kernel` may be NULL for any other mapping. */
 void lookup_run(struct lookup *lookup, struct kernel_symbols *kernel);

@@ -5,16 +5,9 @@
  * An import and `tr2sql symbolize` run the same pass. In the second case files come with a status and frames with
  * names that were found before, and those are replaced only by something at least as good.
  */
-#include "base/pool.h"
 #include "model/model.h"
-#include "symbols/kallsyms.h"
-#include "symbols/lookup.h"
+#include "symbols/lookup_pool.h"
 #include "symbols/state.h"
-
-#include <stdatomic.h>
-
-/* Besides the kernel's. Each lookup may hold a large program's debug information in memory. */
-enum { MAX_LOOKUPS_AT_ONCE = 4 };
 
 struct namer {
     struct symbols *symbols;
@@ -22,7 +15,6 @@ struct namer {
     struct stacks *stacks;
     const struct symbol_options *options;
     VEC(struct lookup) lookups;
-    atomic_size_t next_lookup;    /* The first that no thread has taken. */
     struct mapped_file *outcomes; /* Of this pass, by file. */
     struct source_lines lines;
 };
@@ -87,41 +79,6 @@ static void deal_frames(struct namer *namer)
             (struct request){frame.rel_pc - frame.is_return_address, (uint32_t)id, .mapping = (uint32_t)frame.mapping});
     }
     map_free(&lookup_numbers);
-}
-
-static bool is_of_kernel(const struct lookup *lookup)
-{
-    return lookup_is_of_kernel(mappings_get(lookup->mappings, lookup->mapping));
-}
-
-static void run_kernel_lookups(void *argument)
-{
-    struct namer *namer = argument;
-    struct kernel_symbols kernel = {0};
-    VEC_FOR_EACH (lookup, &namer->lookups)
-        if (is_of_kernel(lookup))
-            lookup_run(lookup, &kernel);
-    kallsyms_destroy(kernel.kallsyms);
-}
-
-static void run_other_lookups(void *argument)
-{
-    struct namer *namer = argument;
-    for (size_t i; (i = namer->next_lookup++) < namer->lookups.count;)
-        if (!is_of_kernel(&namer->lookups.items[i]))
-            lookup_run(&namer->lookups.items[i], NULL);
-}
-
-static void run_lookups(struct namer *namer)
-{
-    struct worker *workers[1 + MAX_LOOKUPS_AT_ONCE];
-    size_t count = namer->lookups.count ? 1 + MIN(namer->lookups.count, MAX_LOOKUPS_AT_ONCE) : 0;
-    for (size_t i = 0; i < count; i++) {
-        workers[i] = worker_create(namer->symbols->model->workspace->pool, 1);
-        worker_give(workers[i], i ? run_other_lookups : run_kernel_lookups, namer);
-    }
-    while (count)
-        worker_destroy(workers[--count]);
 }
 
 static void take_lines(struct namer *namer, struct frame *frame)
@@ -193,7 +150,7 @@ void symbols_name_frames(struct symbols *symbols)
                           .options = locator_options(symbols->locator)};
     namer.outcomes = xcalloc(mappings_file_count(namer.mappings), sizeof *namer.outcomes);
     deal_frames(&namer);
-    run_lookups(&namer);
+    lookup_pool_run(symbols->model->workspace->pool, namer.lookups.items, namer.lookups.count);
     VEC_FOR_EACH (lookup, &namer.lookups) {
         take_answers(&namer, lookup);
         lookup_free(lookup);

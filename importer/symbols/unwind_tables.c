@@ -26,7 +26,8 @@ void unwind_files_free(struct unwind_files *files)
 static struct unwind_tables *create_tables(struct binary *binary)
 {
     struct unwind_tables *tables = xcalloc_aligned(sizeof *tables);
-    pthread_mutex_init(&tables->lock, NULL);
+    /* It is held for less time than it takes to sleep and wake. */
+    tables->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     tables->file = binary_file(binary);
     tables->cfi = cfi_create(binary);
     tables->exidx = exidx_of(binary->code);
