@@ -121,7 +121,11 @@ bool perf_sample_parse(struct perf_sample *sample, struct perf_event *event, con
 {
     struct cursor body = record->body;
     uint64_t fields = event->fields;
-    *sample = (struct perf_sample){event, no_origin, .cpu_mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK};
+    /* A compound literal this large is cleared by an instruction that takes longer than all the rest. */
+    static const struct perf_sample blank = {.origin = {NONE, NONE, NONE, NONE}};
+    memcpy(sample, &blank, sizeof blank);
+    sample->event = event;
+    sample->cpu_mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     sample->is_exact = record->misc & PERF_RECORD_MISC_EXACT_IP && fields & PERF_SAMPLE_IP;
     word_if(&body, fields & PERF_SAMPLE_IDENTIFIER);
     sample->ip = word_if(&body, fields & PERF_SAMPLE_IP);
@@ -138,14 +142,12 @@ bool perf_sample_parse(struct perf_sample *sample, struct perf_event *event, con
     return !body.failed;
 }
 
-struct stack_slack perf_sample_slack(struct perf_event *event, const struct perf_record *record,
-                                     enum perf_dialect dialect, bool is_wanted)
+struct stack_slack perf_sample_slack(const struct perf_sample *sample, const struct perf_record *record)
 {
-    struct perf_sample sample;
-    if (!perf_sample_parse(&sample, event, record, dialect) || !sample.stack.size)
+    if (!sample->stack.size)
         return (struct stack_slack){0};
-    size_t used = is_wanted ? sample.stack.size : MIN(sample.stack.size, WORD);
-    return (struct stack_slack){(size_t)(sample.stack.data - record->bytes.data), used, sample.stack_room - used};
+    return (struct stack_slack){(size_t)(sample->stack.data - record->bytes.data), sample->stack.size,
+                                sample->stack_room - sample->stack.size};
 }
 
 void perf_sample_copy_without(char *to, const struct perf_record *record, struct stack_slack slack)

@@ -44,15 +44,13 @@ bool perf_sample_parse(struct perf_sample *sample, struct perf_event *event, con
 
 /*
  * A copy of the stack has a fixed size, much of which may be unused. This finds that part of a sample, so that it need
- * not be kept, and perf_sample_copy_without writes the sample as if it had never been there. A stack that is not
- * wanted is all slack but for one word, which keeps the record's layout.
+ * not be kept, and perf_sample_copy_without writes the sample as if it had never been there.
  */
 struct stack_slack {
     size_t stack_offset, used, size; /* `size` is 0 if there is none. */
 };
 
-struct stack_slack perf_sample_slack(struct perf_event *event, const struct perf_record *record,
-                                     enum perf_dialect dialect, bool is_wanted);
+struct stack_slack perf_sample_slack(const struct perf_sample *sample, const struct perf_record *record);
 void perf_sample_copy_without(char *to, const struct perf_record *record, struct stack_slack slack);
 
 /* Takes the next counter from a cursor over `sample->counters`, or returns false. */

@@ -10,27 +10,31 @@
 static const struct stat_kind late_record = {"perf_records_out_of_order", STAT_NOTICE,
                                              "records that came after later ones had been imported", false};
 
-/* Each part is used by other threads than its neighbours, so they share no cache line. */
 struct import {
     struct perf_reader reader;
     struct perf_batch *batch; /* Being imported, or NULL. */
     size_t position;          /* Of its next turn. */
     bool has_ended;
     double progress;
-    _Alignas(CACHE_LINE) struct perf_queue queue;
+    struct perf_queue queue;
     struct perf_batches batches;
 };
 
 static void apply_turn(struct import *import, const struct perf_turn *turn)
 {
     struct perf_reader *reader = &import->reader;
-    const struct sample_preview *preview = &import->batch->previews.items[import->position];
+    const struct perf_batch *batch = import->batch;
+    const struct sample_preview *preview = batch->previews.count ? &batch->previews.items[import->position] : NULL;
+    if (preview && import->position % WARM_UP_MAX == 0)
+        perf_warm_up(reader, turn, preview, MIN(batch->turns.count - import->position, WARM_UP_MAX));
     if (UNLIKELY(turn->is_late))
         stats_count(reader->model->stats, &late_record);
-    if (preview->is_plain && perf_on_plain_sample(reader, turn->event, turn->bytes, preview))
-        return;
-    struct perf_record record = perf_turns_record(&import->batch->turns, import->position, reader->big_endian);
-    perf_apply_record(reader, turn->event, &record, &preview->stack);
+    if (turn->is_passed_over) {
+        perf_pass_over_sample(reader, (int32_t)(turn->task >> 32), (int32_t)turn->task);
+    } else if (!preview || !preview->is_plain || !perf_on_plain_sample(reader, turn->event, turn->bytes, preview)) {
+        struct perf_record record = perf_turns_record(&batch->turns, import->position, reader->big_endian);
+        perf_apply_record(reader, turn->event, &record, preview ? &preview->stack : NULL);
+    }
 }
 
 /* Returns false if it stops at a turn that is after `until`, whose time is then in `*next_ts`. */
@@ -44,9 +48,6 @@ static bool run_batch(struct import *import, int64_t until, int64_t *next_ts)
                 return false;
             import->reader.now = *next_ts;
         }
-        if (import->position % WARM_UP_MAX == 0)
-            perf_warm_up(&import->reader, turn, &import->batch->previews.items[import->position],
-                         MIN(turns->count - import->position, WARM_UP_MAX));
         apply_turn(import, turn);
     }
     import->progress = import->batch->turns.progress;

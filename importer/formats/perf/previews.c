@@ -29,9 +29,9 @@ static void preview_sample(struct perf_previews *previews, struct sample_preview
 void perf_previews_make(struct perf_previews *previews, const struct perf_turns *turns, const struct perf_queue *queue)
 {
     previews->count = 0;
-    VEC_EXTEND_TO(previews, turns->count);
+    VEC_EXTEND_TO(previews, turns->size ? turns->count : 0);
     arena_reset(&previews->guesses);
-    for (size_t i = 0; i < turns->count; i++) {
+    for (size_t i = 0; i < previews->count; i++) {
         perf_turn_prefetch(&turns->items[MIN(i + PREFETCH_AHEAD, turns->count - 1)]);
         if (turns->items[i].event)
             preview_sample(previews, &previews->items[i], &turns->items[i], queue);

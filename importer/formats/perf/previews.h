@@ -8,7 +8,7 @@
 
 /* All zeroes is an empty list. */
 struct perf_previews {
-    struct sample_preview *items; /* One for each turn. */
+    struct sample_preview *items; /* One for each turn, or none if no turn has a record. */
     size_t count, capacity;
     struct arena guesses;
 };

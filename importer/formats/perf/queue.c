@@ -7,20 +7,8 @@
 enum { RUN_TURNS = 4096 };
 #define RUN_SIZE MIB
 
-#define NO_EVENT UINT32_MAX
-
-/* What is sorted. Once the shelf has its share of the memory, the place has no block and the record follows. */
-struct __attribute__((packed)) entry {
-    struct shelf_place place;
-    uint32_t event;
-};
-
-/* A run of turns that is being filled. */
-struct filling {
-    struct perf_queue *queue;
-    struct perf_turns *turns;
-    size_t size; /* Of their records. */
-};
+/* A record's tag in the backlog is its event's index, or one of these. */
+enum { TAG_NO_EVENT = PERF_MAX_EVENTS, TAG_PASSED_OVER };
 
 bool perf_queue_wants(const struct perf_queue *queue, int64_t time)
 {
@@ -41,75 +29,70 @@ static int64_t time_of(const struct perf_queue *queue, const struct perf_record 
     return (int64_t)MIN(time, INT64_MAX);
 }
 
-/* The part of a sample's copy of the stack that need not be kept. */
-static struct stack_slack slack_of(const struct perf_queue *queue, const struct perf_record *record,
-                                   struct perf_event *event, int64_t time)
+/* Queues less than the whole of a sample, or returns false. */
+static bool enqueue_part(struct perf_queue *queue, const struct perf_record *record, struct perf_event *event,
+                         int64_t time)
 {
-    if (record->type != PERF_RECORD_SAMPLE || !event || !(event->fields & PERF_SAMPLE_STACK_USER))
-        return (struct stack_slack){0};
-    return perf_sample_slack(event, record, queue->reader->dialect, perf_queue_wants(queue, time));
+    bool is_wanted = perf_queue_wants(queue, time);
+    struct perf_sample sample;
+    if ((is_wanted && !(event->fields & PERF_SAMPLE_STACK_USER)) ||
+        !perf_sample_parse(&sample, event, record, queue->reader->dialect))
+        return false;
+    if (!is_wanted && perf_sample_can_be_passed_over(queue->reader, &sample)) {
+        uint64_t task = map_pair((uint32_t)sample.origin.pid, (uint32_t)sample.origin.tid);
+        memcpy(perf_backlog_add(&queue->backlog, time, TAG_PASSED_OVER, sizeof task), &task, sizeof task);
+        return true;
+    }
+    struct stack_slack slack = perf_sample_slack(&sample, record);
+    if (slack.size)
+        perf_sample_copy_without(perf_backlog_add(&queue->backlog, time, event->index, record->bytes.size - slack.size),
+                                 record, slack);
+    return slack.size;
 }
 
 static void enqueue(struct perf_queue *queue, const struct perf_record *record, struct perf_event *event, int64_t time)
 {
-    struct stack_slack slack = slack_of(queue, record, event, time);
-    size_t size = record->bytes.size - slack.size;
-    bool has_room = queue->shelf.waiting_size < queue->reader->input->memory / 2;
-    struct entry *entry = (void *)sorter_push(queue->sorter, time, 0, sizeof *entry + (has_room ? 0 : size));
-    *entry = (struct entry){.event = event ? event->index : NO_EVENT};
-    char *copy = has_room ? shelf_put(&queue->shelf, size, &entry->place) : (char *)(entry + 1);
-    if (slack.size)
-        perf_sample_copy_without(copy, record, slack);
-    else
-        memcpy(copy, record->bytes.data, size);
+    if (record->type != PERF_RECORD_SAMPLE || !event || !enqueue_part(queue, record, event, time))
+        memcpy(perf_backlog_add(&queue->backlog, time, event ? event->index : TAG_NO_EVENT, record->bytes.size),
+               record->bytes.data, record->bytes.size);
     if (time != INT64_MAX)
         queue->latest_queued = MAX(queue->latest_queued, time);
     queue->queued_count++;
 }
 
-/* A copy that lasts as long as the run of turns. */
-static struct str keep(struct shelf *shelf, struct str bytes)
+static bool dequeue(struct perf_queue *queue, struct perf_turns *turns)
 {
-    struct shelf_place place;
-    memcpy(shelf_put(shelf, bytes.size, &place), bytes.data, bytes.size);
-    return shelf_take(shelf, place);
-}
-
-static void add_turn(struct filling *filling, struct str bytes, struct perf_event *event, int64_t time, bool is_late)
-{
-    VEC_PUSH(filling->turns, (struct perf_turn){bytes, event, time, is_late});
-    filling->size += bytes.size;
-}
-
-static bool dequeue(struct filling *filling)
-{
-    struct perf_queue *queue = filling->queue;
-    struct sorter_record next;
-    if (!sorter_next(queue->sorter, &next))
+    struct perf_backlog_record next;
+    if (!perf_backlog_next(&queue->backlog, &next))
         return false;
-    const struct entry *entry = (const void *)next.bytes.data;
-    struct str bytes = entry->place.block ? shelf_take(&queue->shelf, entry->place)
-                                          : keep(&queue->shelf, str_drop(next.bytes, sizeof *entry));
-    struct perf_event *event = entry->event == NO_EVENT ? NULL : queue->reader->events.list.items[entry->event];
-    add_turn(filling, bytes, event, next.ts, next.ts < queue->latest_taken);
-    queue->latest_taken = MAX(queue->latest_taken, next.ts);
+    VEC_PUSH(turns, (struct perf_turn){.time = next.time,
+                                       .is_late = next.time < queue->latest_taken,
+                                       .is_passed_over = next.tag == TAG_PASSED_OVER});
+    queue->latest_taken = MAX(queue->latest_taken, next.time);
+    struct perf_turn *turn = &VEC_LAST(turns);
+    if (turn->is_passed_over) {
+        memcpy(&turn->task, next.bytes.data, sizeof turn->task);
+    } else {
+        turn->bytes = next.bytes;
+        turn->event = next.tag == TAG_NO_EVENT ? NULL : queue->reader->events.list.items[next.tag];
+        turns->size += next.bytes.size;
+    }
     return true;
 }
 
 static struct error *end_round(struct perf_queue *queue)
 {
     if (!queue->awaits_end) {
-        sorter_release(queue->sorter, queue->latest_at_last_round);
+        perf_backlog_release(&queue->backlog, queue->latest_at_last_round);
         queue->latest_at_last_round = queue->latest_queued;
         queue->is_draining = true;
     }
-    return sorter_check(queue->sorter);
+    return perf_backlog_check(&queue->backlog);
 }
 
 /* Gives a record its turn at once, or queues it. */
-static void place_record(struct filling *filling, const struct perf_record *record)
+static void place_record(struct perf_queue *queue, struct perf_turns *turns, const struct perf_record *record)
 {
-    struct perf_queue *queue = filling->queue;
     bool is_from_kernel = record->type < RECORD_FIRST_OF_TOOL;
     struct perf_event *event = is_from_kernel ? perf_events_of_record(&queue->reader->events, record) : NULL;
     int64_t time = time_of(queue, record, event);
@@ -121,17 +104,18 @@ static void place_record(struct filling *filling, const struct perf_record *reco
     if (time != NONE && queue->is_sorted) {
         enqueue(queue, record, event, time);
     } else if (is_from_kernel) {
-        add_turn(filling, keep(&queue->shelf, record->bytes), event, time, false);
+        VEC_PUSH(turns,
+                 (struct perf_turn){.bytes = shelf_pass(&queue->shelf, record->bytes), .event = event, .time = time});
+        turns->size += record->bytes.size;
     } else {
-        add_turn(filling, STR_NULL, NULL, time, false);
-        filling->turns->tool_record = *record;
+        VEC_PUSH(turns, (struct perf_turn){.time = time});
+        turns->tool_record = *record;
         queue->pause = PAUSE_AT_TOOL_RECORD;
     }
 }
 
-static struct error *read_record(struct filling *filling)
+static struct error *read_record(struct perf_queue *queue, struct perf_turns *turns)
 {
-    struct perf_queue *queue = filling->queue;
     struct perf_record record;
     if (UNLIKELY(queue->has_unread))
         record = queue->unread;
@@ -143,21 +127,20 @@ static struct error *read_record(struct filling *filling)
     else if (record.type == RECORD_FINISHED_ROUND)
         return end_round(queue);
     else
-        place_record(filling, &record);
+        place_record(queue, turns, &record);
     return NULL;
 }
 
-static struct error *fill(struct filling *filling)
+static struct error *fill(struct perf_queue *queue, struct perf_turns *turns)
 {
-    struct perf_queue *queue = filling->queue;
-    while (!queue->pause && filling->turns->count < RUN_TURNS && filling->size < RUN_SIZE) {
+    while (!queue->pause && turns->count < RUN_TURNS && turns->size < RUN_SIZE) {
         if (queue->is_draining) {
-            queue->is_draining = dequeue(filling);
+            queue->is_draining = dequeue(queue, turns);
         } else if (queue->parts.current != PART_END) {
-            TRY(read_record(filling));
+            TRY(read_record(queue, turns));
         } else {
             queue->pause = PAUSE_FOR_GOOD;
-            return sorter_check(queue->sorter);
+            return perf_backlog_check(&queue->backlog);
         }
     }
     return NULL;
@@ -167,19 +150,20 @@ void perf_queue_fill(struct perf_queue *queue, struct perf_turns *turns, uint64_
 {
     queue->shelf.batch = number;
     queue->shelf.first_batch_in_use = first_in_use;
-    turns->count = 0;
-    turns->error = fill(&(struct filling){.queue = queue, .turns = turns});
+    turns->count = turns->size = 0;
+    turns->error = fill(queue, turns);
     if (turns->error)
         queue->pause = PAUSE_FOR_GOOD;
     turns->pause = queue->pause;
-    double waiting = queue->queued_count ? (double)sorter_count(queue->sorter) / (double)queue->queued_count : 0;
+    double waiting =
+        queue->queued_count ? (double)perf_backlog_count(&queue->backlog) / (double)queue->queued_count : 0;
     turns->progress = perf_parts_progress(&queue->parts) * (1 - waiting);
 }
 
 static void release_all_if_ended(struct perf_queue *queue)
 {
     if (queue->parts.current == PART_END) {
-        sorter_finish(queue->sorter);
+        perf_backlog_finish(&queue->backlog);
         queue->is_draining = true;
     }
 }
@@ -213,7 +197,7 @@ struct error *perf_queue_open(struct perf_queue *queue, struct perf_reader *read
 {
     *queue = (struct perf_queue){.reader = reader, .wanted = {INT64_MIN, INT64_MAX}};
     shelf_init(&queue->shelf);
-    queue->sorter = sorter_create(reader->model->workspace, reader->input->memory / 2);
+    queue->backlog = (struct perf_backlog){&queue->shelf, reader->model->workspace, .memory = reader->input->memory};
     TRY(perf_parts_open(&queue->parts, reader));
     if (queue->parts.is_pipe)
         TRY(read_pipe_preamble(queue));
@@ -227,7 +211,7 @@ struct error *perf_queue_open(struct perf_queue *queue, struct perf_reader *read
 
 void perf_queue_close(struct perf_queue *queue)
 {
-    sorter_destroy(queue->sorter);
+    perf_backlog_free(&queue->backlog);
     shelf_free(&queue->shelf);
     perf_parts_close(&queue->parts);
 }

@@ -7,17 +7,20 @@
  */
 #pragma once
 
-#include "base/sorter.h"
+#include "formats/perf/backlog.h"
 #include "formats/perf/parts.h"
-#include "formats/perf/shelf.h"
 #include "model/timeline.h"
 
 /* A record whose turn has come. */
 struct perf_turn {
-    struct str bytes;
+    union {
+        struct str bytes;
+        uint64_t task; /* Of a sample that is passed over: the map_pair of its pid and tid. */
+    };
     struct perf_event *event; /* Or NULL. */
     int64_t time;             /* On the recording's clock; NONE for a record that takes effect at once. */
     bool is_late;             /* A later record has had its turn already. */
+    bool is_passed_over;      /* It is a sample outside the window, which shows only that its task exists. */
 };
 
 enum queue_pause {
@@ -30,6 +33,7 @@ enum queue_pause {
 struct perf_turns {
     struct perf_turn *items;
     size_t count, capacity;
+    size_t size;            /* Of their records. */
     enum queue_pause pause; /* What follows them. */
     struct perf_record
         tool_record; /* Such a record is not rebuilt from its bytes. It lasts while the queue is paused. */
@@ -39,15 +43,17 @@ struct perf_turns {
 
 struct perf_queue {
     struct perf_reader *reader;
-    struct perf_parts parts;
-    struct shelf shelf;
-    struct sorter *sorter;
-    enum queue_pause pause;
     struct window wanted; /* On the timeline. The stacks of samples at other times are of no use. */
 
+    /* Previews read what is above, so what changes with every record has other cache lines. */
+    _Alignas(CACHE_LINE) struct perf_parts parts;
+    struct shelf shelf;
+    struct perf_backlog backlog;
+    enum queue_pause pause;
+
     bool is_sorted;   /* Otherwise only samples have times, and the file's order is all there is to go by. */
-    bool is_draining; /* The sorter may have more on offer. */
-    bool awaits_end;  /* Nothing more leaves the sorter until all has been read. */
+    bool is_draining; /* The backlog may have more on offer. */
+    bool awaits_end;  /* Nothing more leaves the backlog until all has been read. */
     int64_t latest_queued, latest_at_last_round, latest_taken;
     uint64_t queued_count;
 
@@ -80,6 +86,7 @@ static inline struct perf_record perf_turns_record(const struct perf_turns *turn
 /* Asks for the start of the record, which holds a callchain of usual length, to be loaded from memory. */
 static inline void perf_turn_prefetch(const struct perf_turn *turn)
 {
-    for (size_t offset = 0; offset < MIN(turn->bytes.size, 4 * CACHE_LINE); offset += CACHE_LINE)
+    size_t size = turn->is_passed_over ? 0 : MIN(turn->bytes.size, 4 * CACHE_LINE);
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
         __builtin_prefetch(turn->bytes.data + offset);
 }

@@ -280,12 +280,25 @@ bool perf_wanted_stacks(const struct perf_reader *reader, struct window *wanted)
     if (timeline->phase == TIMELINE_EMPTY || reader->samples.declared_count < reader->events.list.count)
         return false;
     /* A stretch off the CPU can reach into the window from a sample outside it. */
-    if (reader->samples.has_off_cpu_event)
+    if (reader->samples.has_off_cpu_event || reader->facts.marks_off_cpu)
         return true;
     wanted->from = timeline->from;
     if (timeline->asked.to != INT64_MAX)
         wanted->to = saturating_add(timeline->first_ts, timeline->asked.to);
     return true;
+}
+
+bool perf_sample_can_be_passed_over(const struct perf_reader *reader, const struct perf_sample *sample)
+{
+    return sample->origin.tid != NONE && sample->event->type != PERF_TYPE_TRACEPOINT && !sample->counters.size &&
+           !sample->stack_reference && !perf_deferred_is_incomplete(reader, sample->chain);
+}
+
+void perf_pass_over_sample(struct perf_reader *reader, int64_t pid, int64_t tid)
+{
+    perf_task(reader, pid, tid);
+    timeline_wants(&reader->model->timeline, reader->now);
+    reader->samples.unwind_error = NULL;
 }
 
 void perf_samples_finish(struct perf_reader *reader)

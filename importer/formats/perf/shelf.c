@@ -85,3 +85,10 @@ struct str shelf_take(struct shelf *shelf, struct shelf_place place)
     }
     return str_of(block->bytes + place.offset, place.size);
 }
+
+struct str shelf_pass(struct shelf *shelf, struct str record)
+{
+    struct shelf_place place;
+    memcpy(shelf_put(shelf, record.size, &place), record.data, record.size);
+    return shelf_take(shelf, place);
+}

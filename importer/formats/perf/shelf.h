@@ -10,7 +10,7 @@
 
 #include <sys/queue.h>
 
-struct __attribute__((packed)) shelf_place {
+struct shelf_place {
     struct shelf_block *block;
     uint32_t offset, size;
 };
@@ -32,3 +32,6 @@ char *shelf_put(struct shelf *shelf, size_t size, struct shelf_place *place);
 
 /* Each record is taken once. Its bytes stay until `first_batch_in_use` has passed the present `batch`. */
 struct str shelf_take(struct shelf *shelf, struct shelf_place place);
+
+/* Puts a copy of a record on the shelf, and takes it at once. */
+struct str shelf_pass(struct shelf *shelf, struct str record);

@@ -144,7 +144,7 @@ static void add_piece(struct perf_source *source, struct perf_record *record)
         buffer_append(&source->pieces, cursor_rest(&record->body));
 }
 
-struct error *perf_source_next(struct perf_source *source, struct perf_record *record)
+static struct error *next_of_any_kind(struct perf_source *source, struct perf_record *record)
 {
     while (source->state == SOURCE_OPEN) {
         bool was_packed = next_unpacked(source, record);
@@ -164,6 +164,18 @@ struct error *perf_source_next(struct perf_source *source, struct perf_record *r
             break;
         }
     }
+    return NULL;
+}
+
+struct error *perf_source_next(struct perf_source *source, struct perf_record *record)
+{
+    /* Nearly every record is the kernel's, and lies whole in the window. */
+    *record = perf_record_at(source->window, source->big_endian);
+    if (UNLIKELY(record->body.failed || record->type >= RECORD_FIRST_OF_TOOL || source->is_unpacking ||
+                 source->state != SOURCE_OPEN))
+        return next_of_any_kind(source, record);
+    source->window = str_drop(source->window, record->bytes.size);
+    source->taken += record->bytes.size;
     return NULL;
 }
 
