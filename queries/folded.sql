@@ -26,7 +26,7 @@ given AS MATERIALIZED (
     CAST(ifnull(nullif(:to, ''), 1e19) AS INTEGER) AS until,
     (:from <> '' OR :to <> '') IS TRUE AS by_time,
     (:process <> '' OR :pid <> '' OR :thread <> '' OR :tid <> '' OR :machine <> '') IS TRUE AS by_thread,
-    (:cpu <> '' OR :file <> '') IS TRUE AS by_place
+    (:cpu <> '') IS TRUE AS by_cpu
 ),
 threads AS (
   SELECT utid FROM named_thread
@@ -41,7 +41,7 @@ in_file AS (
 -- With a filter, the samples that pass it; with none, a summary is read instead. Then the stacks that are no samples.
 picked AS NOT MATERIALIZED (
   SELECT callsite_id, weight FROM given CROSS JOIN _sample
-  WHERE (by_time OR by_thread OR by_place) AND +event_id = event AND (NOT by_time OR ts >= since AND ts < until)
+  WHERE (by_time OR by_thread OR by_cpu) AND +event_id = event AND (NOT by_time OR ts >= since AND ts < until)
     AND (NOT by_thread OR +utid IN threads) AND iif(:cpu <> '', cpu = :cpu, TRUE)
   UNION ALL
   SELECT callsite_id, dur FROM given CROSS JOIN _off_cpu_stack
@@ -49,15 +49,16 @@ picked AS NOT MATERIALIZED (
     AND iif(:cpu <> '', cpu = :cpu, TRUE)
   UNION ALL
   SELECT callsite_id, size FROM given CROSS JOIN _heap_stack
-  WHERE kind = :event AND ts >= since AND ts < until AND (:cpu <> '') IS NOT TRUE
+  WHERE kind = :event AND ts >= since AND ts < until AND NOT by_cpu
     AND (NOT by_thread OR upid IN (SELECT upid FROM thread WHERE utid IN threads))
 ),
 weights AS MATERIALIZED (
-  SELECT node_id, self FROM given CROSS JOIN _call_weight
-  WHERE NOT (by_time OR by_thread OR by_place) AND event_id = event AND self <> 0
-  UNION ALL
-  SELECT ifnull(node_id, 0), self FROM (SELECT callsite_id, sum(weight) AS self FROM picked GROUP BY callsite_id)
-  LEFT JOIN _callsite_node USING (callsite_id)
+  SELECT * FROM (
+    SELECT node_id, self FROM given CROSS JOIN _call_weight
+    WHERE NOT (by_time OR by_thread OR by_cpu) AND event_id = event AND self <> 0
+    UNION ALL
+    SELECT ifnull(node_id, 0), self FROM (SELECT callsite_id, sum(weight) AS self FROM picked GROUP BY callsite_id)
+    LEFT JOIN _callsite_node USING (callsite_id))
   WHERE iif(:file <> '', node_id IN in_file, TRUE)
 ),
 -- A walk over the tree, with the names above each node: down to its first child, and across to its next sibling.
