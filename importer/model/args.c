@@ -31,6 +31,13 @@ struct args {
     struct digest_cache sets, texts;
     uint64_t set_serial;
     struct buffer scratch;
+
+    /* The set that args_store_later was last given. Its list is empty once it has been stored. */
+    struct {
+        struct arg_list list;
+        struct digest digest;
+        row_id slice;
+    } late;
 };
 
 struct args *args_create(struct model *model)
@@ -53,6 +60,7 @@ void args_destroy(struct args *args)
     digest_cache_free(&args->sets);
     digest_cache_free(&args->texts);
     buffer_free(&args->scratch);
+    VEC_FREE(&args->late.list);
     free(args);
 }
 
@@ -126,6 +134,8 @@ arg_key args_element(struct args *args, arg_key parent, uint32_t index)
 
 void args_set_flat_key(struct args *args, arg_key key, arg_key flat_key)
 {
+    if (args->states.items[key].flat_key != flat_key)
+        args_settle(args);
     args->states.items[key].flat_key = flat_key;
 }
 
@@ -218,7 +228,7 @@ struct digest args_digest(struct args *args, const struct arg_list *list)
     return digest;
 }
 
-row_id args_store_digested(struct args *args, struct arg_list *list, struct digest digest)
+static row_id store_set(struct args *args, struct arg_list *list, struct digest digest)
 {
     row_id fresh = store_row_count(args->model->store, TABLE_ARG);
     row_id known = digest_cache_find_or_add(&args->sets, digest, fresh);
@@ -227,6 +237,31 @@ row_id args_store_digested(struct args *args, struct arg_list *list, struct dige
     drop_repeated_keys(args, list);
     write_set(args, list, fresh);
     return fresh;
+}
+
+void args_settle(struct args *args)
+{
+    if (!args->late.list.count)
+        return;
+    UPDATE(args->model->store, slice, args->late.slice, arg_set_id,
+           store_set(args, &args->late.list, args->late.digest));
+    args->late.list.count = 0;
+}
+
+row_id args_store_digested(struct args *args, struct arg_list *list, struct digest digest)
+{
+    args_settle(args);
+    return store_set(args, list, digest);
+}
+
+void args_store_later(struct args *args, const struct arg_list *list, struct digest digest, row_id slice)
+{
+    args_settle(args);
+    if (!list->count)
+        return;
+    args_move(&args->late.list, &(struct arg_list){list->items, list->count, list->capacity});
+    args->late.digest = digest;
+    args->late.slice = slice;
 }
 
 row_id args_store(struct args *args, struct arg_list *list)

@@ -134,3 +134,12 @@ row_id args_store(struct args *args, struct arg_list *list);
  */
 struct digest args_digest(struct args *args, const struct arg_list *list);
 row_id args_store_digested(struct args *args, struct arg_list *list, struct digest digest);
+
+/*
+ * For a slice whose row is written at once, so that no other work comes between those steps. Its set is stored, and its
+ * row updated, before any other set is, so ids come in the same order. The list may be empty.
+ */
+void args_store_later(struct args *args, const struct arg_list *list, struct digest digest, row_id slice);
+
+/* Stores that set now, if it is still waiting. */
+void args_settle(struct args *args);

@@ -85,21 +85,17 @@ static inline void add_args(struct slices *slices, struct slice *slice, struct a
     slice->digest = args_digest(slices->model->args, &slice->args);
 }
 
-static row_id store_args(struct slices *slices, struct slice *slice)
-{
-    return slice->args.count ? args_store_digested(slices->model->args, &slice->args, slice->digest) : NONE;
-}
-
 static void write_row(struct slices *slices, track_id track, struct slice *slice)
 {
     struct model *model = slices->model;
     int64_t depth = slice - slices->stacks.items[track].places;
-    row_id arg_set = slice->dur == OPEN ? NONE : store_args(slices, slice);
-    slice->row = INSERT(
-        model->store, slice, .ts = slice->ts, .dur = slice->dur, .track_id = track, .name_id = slice->name,
-        .category_id = slice->category, .depth = depth, .parent_id = depth ? slice[-1].row : NONE,
-        .arg_set_id = arg_set, .thread_ts = slice->clocks.time, .thread_dur = slice->used.time,
-        .thread_instruction_count = slice->clocks.instructions, .thread_instruction_delta = slice->used.instructions);
+    slice->row = INSERT(model->store, slice, .ts = slice->ts, .dur = slice->dur, .track_id = track,
+                        .name_id = slice->name, .category_id = slice->category, .depth = depth,
+                        .parent_id = depth ? slice[-1].row : NONE, .thread_ts = slice->clocks.time,
+                        .thread_dur = slice->used.time, .thread_instruction_count = slice->clocks.instructions,
+                        .thread_instruction_delta = slice->used.instructions);
+    if (slice->dur != OPEN)
+        args_store_later(model->args, &slice->args, slice->digest, slice->row);
     timeline_cover(&model->timeline, slice->ts);
     timeline_cover(&model->timeline, slice->ts + MAX(slice->dur, 0));
     summaries_slice_begun(model->summaries, slice->name, tracks_utid(model->tracks, track));
@@ -108,7 +104,8 @@ static void write_row(struct slices *slices, track_id track, struct slice *slice
 static void write_args(struct slices *slices, struct slice *slice)
 {
     if (slice->args.count && slice->row != NONE)
-        UPDATE(slices->model->store, slice, slice->row, arg_set_id, store_args(slices, slice));
+        UPDATE(slices->model->store, slice, slice->row, arg_set_id,
+               args_store_digested(slices->model->args, &slice->args, slice->digest));
 }
 
 static void mark_finished(struct stack *stack, struct slice *slice, int64_t dur)
@@ -395,6 +392,7 @@ void slices_finish(struct slices *slices)
     VEC_FOR_EACH (stack, &slices->stacks)
         while (stack->depth)
             pop(slices, stack);
+    args_settle(slices->model->args);
 }
 
 void slices_destroy(struct slices *slices)
