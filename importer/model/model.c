@@ -130,6 +130,8 @@ struct error *model_finish(struct model *model)
     jit_finish(model->jit);
     java_names_finish(model->java_names);
     address_spaces_finish(model->address_spaces);
+    stacks_list_functions(model->stacks, NULL);
+    summaries_close_stacks(model->summaries);
     stacks_finish(model->stacks);
     mappings_finish(model->mappings);
     tracks_finish(model->tracks);
