@@ -4,11 +4,15 @@
 
 enum { BATCHES_FOR_EACH_HELPER = 4 };
 
+/* An input may have one more batch for each so much of its memory, since many inputs may be open at once. */
+#define MEMORY_FOR_EACH_BATCH (4 * MIB)
+
 void perf_batches_init(struct perf_batches *batches, struct perf_queue *queue)
 {
     const struct workspace *workspace = queue->reader->model->workspace;
     batches->queue = queue;
-    batches->count = MIN(1 + (size_t)(workspace->jobs - 1) * BATCHES_FOR_EACH_HELPER, MAX_BATCHES);
+    size_t affordable = MIN(queue->reader->input->memory / MEMORY_FOR_EACH_BATCH, MAX_BATCHES - 1);
+    batches->count = 1 + MIN((size_t)(workspace->jobs - 1) * BATCHES_FOR_EACH_HELPER, affordable);
     /* Reading a pipe can block for ever, and an import that fails would have to wait for the thread that did it. */
     batches->filler = worker_create(queue->parts.is_pipe ? NULL : workspace->pool, batches->count);
     for (size_t i = 0; i < batches->count; i++)
@@ -35,7 +39,7 @@ static struct perf_batch *start_batch(struct perf_batches *batches)
 
 static void fill(struct perf_batch *batch)
 {
-    /* This batch has the place in the ring of the one that was imported last. */
+    /* The batch that last had this place in the ring has been imported, and so have all before that. */
     size_t count = batch->owner->count;
     perf_queue_fill(batch->owner->queue, &batch->turns, batch->number, MAX(batch->number + 1, count) - count);
 }

@@ -3,9 +3,9 @@
 #include "formats/perf/maps.h"
 #include "formats/perf/records.h"
 
-/* A run of turns ends at either limit. */
-enum { RUN_TURNS = 4096 };
-#define RUN_SIZE MIB
+/* A batch of turns ends at either limit. */
+enum { BATCH_TURNS = 4096 };
+#define BATCH_SIZE MIB
 
 /* A record's tag in the backlog is its event's index, or one of these. */
 enum { TAG_NO_EVENT = PERF_MAX_EVENTS, TAG_PASSED_OVER };
@@ -133,7 +133,7 @@ static struct error *read_record(struct perf_queue *queue, struct perf_turns *tu
 
 static struct error *fill(struct perf_queue *queue, struct perf_turns *turns)
 {
-    while (!queue->pause && turns->count < RUN_TURNS && turns->size < RUN_SIZE) {
+    while (!queue->pause && turns->count < BATCH_TURNS && turns->size < BATCH_SIZE) {
         if (queue->is_draining) {
             queue->is_draining = dequeue(queue, turns);
         } else if (queue->parts.current != PART_END) {
@@ -160,19 +160,13 @@ void perf_queue_fill(struct perf_queue *queue, struct perf_turns *turns, uint64_
     turns->progress = perf_parts_progress(&queue->parts) * (1 - waiting);
 }
 
-static void release_all_if_ended(struct perf_queue *queue)
+struct error *perf_queue_resume(struct perf_queue *queue)
 {
+    if (queue->pause == PAUSE_AT_END_OF_PART)
+        TRY(perf_parts_start_next(&queue->parts));
     if (queue->parts.current == PART_END) {
         perf_backlog_finish(&queue->backlog);
         queue->is_draining = true;
-    }
-}
-
-struct error *perf_queue_resume(struct perf_queue *queue)
-{
-    if (queue->pause == PAUSE_AT_END_OF_PART) {
-        TRY(perf_parts_start_next(&queue->parts));
-        release_all_if_ended(queue);
     }
     queue->pause = PAUSE_NONE;
     return NULL;

@@ -2,8 +2,8 @@
  * Reads the records and puts them in time order. perf empties the CPUs' buffers in turn and marks the end of each
  * round, so a record is in place once the round after its own has ended. Without such marks nothing is, until the end.
  *
- * Filling a run of turns changes nothing outside the queue, so any thread may do it while earlier runs are imported.
- * The queue therefore pauses wherever what it has read may change how the rest is to be read.
+ * Records come out in batches. Filling one changes nothing outside the queue, so any thread may do it while earlier
+ * ones are imported. The queue pauses wherever what it has read may change how the rest is to be read.
  */
 #pragma once
 
@@ -35,10 +35,11 @@ struct perf_turns {
     size_t count, capacity;
     size_t size;            /* Of their records. */
     enum queue_pause pause; /* What follows them. */
-    struct perf_record
-        tool_record; /* Such a record is not rebuilt from its bytes. It lasts while the queue is paused. */
     struct error *error;
     double progress; /* How much of the recording has had its turn, from 0 to 1. */
+
+    /* With PAUSE_AT_TOOL_RECORD, the last turn's record. It lasts while the queue is paused. */
+    struct perf_record tool_record;
 };
 
 struct perf_queue {

@@ -66,8 +66,9 @@ static struct error *next_plain(struct perf_source *source, struct perf_record *
     TRY(widen(source, RECORD_HEADER_SIZE));
     if (source->state != SOURCE_OPEN)
         return NULL;
-    if (UNLIKELY(str_starts_with(source->window, STR("PERFILE2")) ||
-                 str_starts_with(source->window, STR("2ELIFREP")))) {
+    struct cursor header = cursor_over(source->window, source->big_endian);
+    struct str magic = cursor_bytes(&header, RECORD_HEADER_SIZE);
+    if (UNLIKELY(str_equal(magic, STR("PERFILE2")) || str_equal(magic, STR("2ELIFREP")))) {
         source->state = SOURCE_JOINED;
         return NULL;
     }

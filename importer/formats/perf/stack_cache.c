@@ -35,7 +35,7 @@ static void insert(struct stack_cache *cache, struct cached_stack entry)
 static void grow(struct stack_cache *cache)
 {
     struct stack_cache old = *cache;
-    cache->bucket_count = old.buckets ? old.bucket_count * GROWTH : FIRST_BUCKETS;
+    cache->bucket_count = old.bucket_count ? old.bucket_count * GROWTH : FIRST_BUCKETS;
     cache->buckets = xcalloc_aligned(cache->bucket_count * sizeof *cache->buckets);
     for (size_t bucket = 0; bucket < old.bucket_count; bucket++)
         for (size_t way = STACK_CACHE_WAYS; way--;)
