@@ -58,9 +58,9 @@ found AS MATERIALIZED (
 ranges (first_id, last_id) AS MATERIALIZED (
   SELECT id, id FROM found WHERE (SELECT count(*) FROM found) < 50000
   UNION ALL
-  SELECT first_id, last_id FROM given CROSS JOIN _slice_span
+  SELECT first_id, last_id FROM given CROSS JOIN _slice_block
   WHERE ((SELECT count(*) FROM found) = 50000 OR (by_time OR by_thread) AND NOT can_seek)
-    AND first_ts < until AND last_ts >= since
+    AND min_ts < until AND max_ts >= since
 ),
 -- With a filter, the slices to test against it. With none, a summary is read instead.
 picked AS NOT MATERIALIZED (

@@ -47,9 +47,9 @@ found AS MATERIALIZED (
 ranges (first_id, last_id) AS MATERIALIZED (
   SELECT id, id FROM found WHERE (SELECT count(*) FROM found) < 50000
   UNION ALL
-  SELECT first_id, last_id FROM given CROSS JOIN _slice_span
+  SELECT first_id, last_id FROM given CROSS JOIN _slice_block
   WHERE ((SELECT count(*) FROM found) = 50000 OR NOT (can_seek AND (by_time OR by_thread)))
-    AND first_ts < until AND last_ts >= since
+    AND min_ts < until AND max_ts >= since
 ),
 -- Any slices that pass the filters bound the answer: those that were found or, with no filter, each name's longest.
 bound AS (

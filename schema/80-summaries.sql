@@ -40,16 +40,14 @@ CREATE TABLE _slice_summary (
   PRIMARY KEY (name_id)
 ) WITHOUT ROWID;
 
-CREATE VIEW _slice_span AS
-  -- The slices in up to 100 ranges of ids, each with the times at which its first and its last slice begin.
-  WITH RECURSIVE part (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM part WHERE n < 99)
-  SELECT first_id, last_id,
-    (SELECT ts FROM _slice WHERE id >= first_id ORDER BY id) AS first_ts,
-    (SELECT ts FROM _slice WHERE id <= last_id ORDER BY id DESC) AS last_ts
-  FROM (
-    SELECT n * count / 100 AS first_id, (n + 1) * count / 100 - 1 AS last_id
-    FROM (SELECT max(id) + 1 AS count FROM _slice) CROSS JOIN part)
-  WHERE first_id <= last_id;
+CREATE TABLE _slice_block (
+  -- The slices in a range of ids. Ids rise with ts only nearly: perf can hand over a record after later ones.
+  first_id INTEGER NOT NULL,
+  last_id INTEGER NOT NULL,
+  min_ts INTEGER NOT NULL, -- none of them begins earlier
+  max_ts INTEGER NOT NULL, -- or later
+  PRIMARY KEY (first_id)
+) WITHOUT ROWID;
 
 CREATE TABLE _slice_state (
   -- The time that a finished slice's thread spent in finished states of each kind. No row if all are 0.

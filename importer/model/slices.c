@@ -98,7 +98,7 @@ static void write_row(struct slices *slices, track_id track, struct slice *slice
         args_store_later(model->args, &slice->args, slice->digest, slice->row);
     timeline_cover(&model->timeline, slice->ts);
     timeline_cover(&model->timeline, slice->ts + MAX(slice->dur, 0));
-    summaries_slice_begun(model->summaries, slice->name, tracks_utid(model->tracks, track));
+    summaries_slice_begun(model->summaries, slice->ts, slice->name, tracks_utid(model->tracks, track));
 }
 
 static void write_args(struct slices *slices, struct slice *slice)

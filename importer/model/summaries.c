@@ -28,7 +28,7 @@ struct report {
     enum report_kind kind;
     union {
         struct strip_item item;
-        struct finished_slice slice;   /* Of one that begins, only the name and the thread. */
+        struct finished_slice slice;   /* Of one that begins, only the time, the name and the thread. */
         struct counter_report counter; /* Of an end, only the track and the time. */
         struct finished_sample sample;
         struct finished_sched sched;
@@ -118,7 +118,7 @@ static void add_report(const struct parts *parts, const struct report *report)
         strips_add(parts->strips, &report->item);
         break;
     case REPORT_BEGIN:
-        slice_totals_begin(parts->slices, report->slice.name);
+        slice_totals_begin(parts->slices, report->slice.name, report->slice.ts);
         if (report->slice.utid != NONE)
             slice_states_begin(parts->slice_states, report->slice.utid);
         break;
@@ -276,9 +276,10 @@ void summaries_draw(struct summaries *summaries, const struct strip_item *item)
     new_report(summaries, REPORT_DRAW)->item = *item;
 }
 
-void summaries_slice_begun(struct summaries *summaries, string_id name, row_id utid)
+void summaries_slice_begun(struct summaries *summaries, int64_t ts, string_id name, row_id utid)
 {
     struct report *report = new_report(summaries, REPORT_BEGIN);
+    report->slice.ts = ts;
     report->slice.name = name;
     report->slice.utid = utid;
 }

@@ -67,8 +67,8 @@ void summaries_destroy(struct summaries *summaries);
 /* For whatever else the timeline draws: what is reported as finished needs no such call. */
 void summaries_draw(struct summaries *summaries, const struct strip_item *item);
 
-/* For every slice, instants too, and with the same name and thread as when it finishes. */
-void summaries_slice_begun(struct summaries *summaries, string_id name, row_id utid);
+/* For every slice as it gets its row, instants too, and with the same name and thread as when it finishes. */
+void summaries_slice_begun(struct summaries *summaries, int64_t ts, string_id name, row_id utid);
 void summaries_slice_finished(struct summaries *summaries, const struct finished_slice *slice);
 
 /*

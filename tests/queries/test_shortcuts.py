@@ -5,6 +5,7 @@ from unittest import mock
 
 from asking import MS, QUERIES, ask, rounded
 import harness
+import perf_data
 from test_summaries import END, random_trace
 
 # From nearly nothing to everything, with edges both on and between the times of events.
@@ -109,6 +110,25 @@ class Shortcuts(harness.TestCase):
                                  [(row[2],) for row in slices if row[0] == "b"][:3])
                 self.assert_rows("slice_states", "name count", parameters,
                                  sums((row[0], 1) for row in slices if row[3] is not None).items())
+
+    def test_one_pass_finds_a_slice_that_missed_its_round(self):
+        layout = "\tfield:unsigned int vec;\toffset:8;\tsize:4;\tsigned:0;\n"
+        r = perf_data.Recording(*(
+            perf_data.Event(f"irq:softirq_{edge}", perf_data.TRACEPOINT, config, perf_data.USUAL_FIELDS + " raw",
+                            layout=layout) for config, edge in ((1, "entry"), (2, "exit"))))
+        starts = [*range(1000, 16_000, 10), 500, *range(16_000, 31_000, 10)]
+        for ts in starts:
+            for event in 0, 1:
+                r.sample(ts + event, 10, [perf_data.TEXT], cpu=int(ts == 500), event=event, raw=r.pack("8xI", 1))
+            r.round()
+        db = self.load(r.file())
+        self.assertNotEqual(db.column("SELECT ts FROM slice ORDER BY id"), sorted(starts))
+        with with_threshold("50000", "1"):
+            for since, until in (0, 1000), (0, 2000), (15_980, 16_000), (20_000, 40_000):
+                window = {"from": since, "to": until}
+                expected = [(ts,) for ts in starts if since <= ts < until]
+                self.assertCountEqual(ask(db, "slowest_slices", "ts", limit=-1, **window), expected)
+                self.assertEqual(ask(db, "slice_stats", "count", **window), [(len(expected),)])
 
     def stacks(self, sql):
         """The weight of each sample that passes, and its functions with their files, outermost first."""

@@ -4,6 +4,8 @@
 #include "model/summaries/folded_names.h"
 #include "model/summaries/tally.h"
 
+enum { BLOCK_SLICES = 1024 };
+
 struct name_totals {
     int64_t begun, finished;
     int64_t dur, self_dur;
@@ -16,6 +18,9 @@ struct slice_totals {
     VEC(struct name_totals) names; /* In the order in which they first began. */
     VEC(uint32_t) places;          /* By string id: the place in `names` plus one, or 0. */
     struct tally *durations;       /* How many slices have each name and duration. */
+
+    row_id begun;           /* How many slices. */
+    int64_t min_ts, max_ts; /* Of those in the last block. */
 
     struct folded_names folded_names;
     VEC(struct name_totals) groups; /* By the numbers that `folded_names` gives. */
@@ -49,8 +54,25 @@ static struct name_totals *totals_of(const struct slice_totals *totals, size_t n
     return place_after ? &totals->names.items[place_after - 1] : NULL;
 }
 
-void slice_totals_begin(struct slice_totals *totals, string_id name)
+static void write_block(const struct slice_totals *totals)
 {
+    row_id last = totals->begun - 1;
+    INSERT(totals->store, slice_block, .first_id = last - last % BLOCK_SLICES, .last_id = last,
+           .min_ts = totals->min_ts, .max_ts = totals->max_ts);
+}
+
+static void add_to_block(struct slice_totals *totals, int64_t ts)
+{
+    bool is_first = totals->begun++ % BLOCK_SLICES == 0;
+    totals->min_ts = is_first ? ts : MIN(totals->min_ts, ts);
+    totals->max_ts = is_first ? ts : MAX(totals->max_ts, ts);
+    if (totals->begun % BLOCK_SLICES == 0)
+        write_block(totals);
+}
+
+void slice_totals_begin(struct slice_totals *totals, string_id name, int64_t ts)
+{
+    add_to_block(totals, ts);
     VEC_EXTEND_TO(&totals->places, (size_t)name + 1);
     if (UNLIKELY(!totals->places.items[name])) {
         VEC_PUSH(&totals->names, (struct name_totals){0});
@@ -117,6 +139,8 @@ static struct percentiles take_durations(struct slice_totals *totals, struct tal
 
 struct error *slice_totals_finish(struct slice_totals *totals)
 {
+    if (totals->begun % BLOCK_SLICES)
+        write_block(totals);
     for (string_id id = 0; id < totals->places.count; id++) {
         const struct name_totals *name = totals_of(totals, id);
         if (!name)
