@@ -13,6 +13,9 @@
 
 enum { OFFSET_BITS = 47, PREFETCH_AHEAD = 16, PREFETCH_BYTES = 1024, BLOCK_SHARE = 64 };
 
+/* Of the memory. A half would fit, but a quarter sorts faster. */
+enum { BATCH_SHARE = 4 };
+
 /* Sorting takes a second array of entries. */
 enum { ENTRY_COST = 2 * sizeof(struct timed_pair), ROOM_SHARE = 64, LARGEST_ROOM = 16 * KIB };
 
@@ -39,12 +42,9 @@ struct head {
 
 struct sorter {
     size_t memory;
-    size_t batch_memory; /* A quarter of `memory`, which sorts faster; half once releases may avoid a spill. */
     struct batch filling;
     size_t room; /* What pushes may cost before the batch needs a look. */
     uint64_t count;
-    size_t offered;         /* Before any spill: how many of the batch's first entries sorter_next may take. */
-    size_t worth_releasing; /* Fewer records than this are not sorted again. */
     struct buffer merged;
     size_t merged_taken;
     bool has_spilled, is_finished;
@@ -63,7 +63,6 @@ struct sorter *sorter_create(const struct workspace *workspace, size_t memory)
 {
     struct sorter *sorter = xcalloc_aligned(sizeof *sorter);
     sorter->memory = memory;
-    sorter->batch_memory = memory / 4;
     sorter->worker = worker_create(workspace->pool, 1);
     sorter->spill.workspace = workspace;
     return sorter;
@@ -167,32 +166,17 @@ static void spill_batch(void *argument)
     sorter->has_failed = sorter->spill.error != NULL;
 }
 
-/* After a release: moves the records that were not taken to the front. */
-static void drop_taken(struct sorter *sorter)
-{
-    for (struct sorter_record record; batch_take(&sorter->filling, &record);) {
-        batch_reserve(&sorter->spilling, sizeof(struct header) + record.bytes.size, 1);
-        memcpy(batch_add(&sorter->spilling, record.ts, record.rank, record.bytes.size), record.bytes.data,
-               record.bytes.size);
-    }
-    batch_clear(&sorter->filling);
-    SWAP(sorter->filling, sorter->spilling);
-    sorter->offered = 0;
-}
-
 /* Spills if it is time to, and makes sure that the next pushes need neither that nor more memory. */
 __attribute__((noinline)) static void make_room(struct sorter *sorter, size_t cost)
 {
     struct batch *batch = &sorter->filling;
-    if (sorter->offered)
-        drop_taken(sorter);
-    if (batch->bytes.size + batch->entries.count * ENTRY_COST > sorter->batch_memory) {
+    if (batch->bytes.size + batch->entries.count * ENTRY_COST > sorter->memory / BATCH_SHARE) {
         worker_wait(sorter->worker);
         SWAP(sorter->filling, sorter->spilling);
         sorter->has_spilled = true;
         worker_give(sorter->worker, spill_batch, sorter);
     }
-    sorter->room = MAX(cost, MIN(sorter->batch_memory / ROOM_SHARE, LARGEST_ROOM));
+    sorter->room = MAX(cost, MIN(sorter->memory / BATCH_SHARE / ROOM_SHARE, LARGEST_ROOM));
     batch_reserve(batch, sorter->room, LARGEST_ROOM / ENTRY_COST);
 }
 
@@ -204,24 +188,6 @@ char *sorter_push(struct sorter *sorter, int64_t ts, uint16_t rank, size_t size)
     sorter->room -= cost;
     sorter->count++;
     return batch_add(&sorter->filling, ts, rank, size);
-}
-
-void sorter_release(struct sorter *sorter, int64_t limit)
-{
-    struct batch *batch = &sorter->filling;
-    if (sorter->has_spilled || sorter->is_finished)
-        return;
-    sorter->batch_memory = sorter->memory / 2;
-    sorter->room = 0;
-    if (!sorter->offered) {
-        if (batch->entries.count < sorter->worth_releasing)
-            return;
-        batch_sort(batch, &sorter->spare);
-    }
-    while (sorter->offered < batch->entries.count && batch->entries.items[sorter->offered].ts <= limit)
-        sorter->offered++;
-    size_t left = batch->entries.count - sorter->offered;
-    sorter->worth_releasing = left + left / 4;
 }
 
 static inline bool head_before(UNUSED const struct sorter *sorter, const struct head *a, const struct head *b)
@@ -277,15 +243,13 @@ void sorter_finish(struct sorter *sorter)
         return;
     sorter->is_finished = true;
     worker_wait(sorter->worker);
-    if (!sorter->offered)
-        batch_sort(&sorter->filling, &sorter->spare);
-    sorter->offered = sorter->filling.entries.count;
+    batch_sort(&sorter->filling, &sorter->spare);
     VEC_FREE(&sorter->spare);
     batch_free(&sorter->spilling);
     if (!sorter->has_spilled)
         return;
     SWAP(sorter->filling, sorter->spilling);
-    spill_start_reading(&sorter->spill, sorter->batch_memory);
+    spill_start_reading(&sorter->spill, sorter->memory / BATCH_SHARE);
     for (struct head head = {.run = 0}; head.run <= sorter->spill.runs.count; head.run++)
         if (advance(sorter, &head))
             HEAP_PUSH(&sorter->heads, head, head_before, sorter);
@@ -311,23 +275,13 @@ static bool take_merged(struct sorter *sorter, struct sorter_record *record)
 
 bool sorter_next(struct sorter *sorter, struct sorter_record *record)
 {
-    bool found = sorter->has_spilled ? sorter->is_finished && take_merged(sorter, record)
-                                     : sorter->filling.taken < sorter->offered && batch_take(&sorter->filling, record);
-    sorter->count -= found;
-    if (UNLIKELY(!found) && sorter->is_finished) {
-        batch_free(sorter->has_spilled ? &sorter->spilling : &sorter->filling);
-        sorter->offered = 0;
-    }
-    return found;
-}
-
-bool sorter_peek(const struct sorter *sorter, size_t distance, struct sorter_record *record)
-{
-    size_t index = sorter->filling.taken + distance;
-    if (sorter->has_spilled || index >= sorter->offered)
+    if (UNLIKELY(!sorter->is_finished))
         return false;
-    read_record(batch_header_at(&sorter->filling, index), record);
-    return true;
+    bool found = sorter->has_spilled ? take_merged(sorter, record) : batch_take(&sorter->filling, record);
+    sorter->count -= found;
+    if (UNLIKELY(!found))
+        batch_free(sorter->has_spilled ? &sorter->spilling : &sorter->filling);
+    return found;
 }
 
 uint64_t sorter_count(const struct sorter *sorter)

@@ -19,23 +19,11 @@ void sorter_destroy(struct sorter *sorter);
 /* Adds a record and returns its `size` bytes, fewer than 4 GiB, for the caller to fill before the next call. */
 char *sorter_push(struct sorter *sorter, int64_t ts, uint16_t rank, size_t size);
 
-/*
- * Offers the records up to time `limit` to sorter_next, which must be called until it returns false before any more
- * are pushed. It is a hint that saves memory: a sorter that has spilled offers nothing until sorter_finish.
- */
-void sorter_release(struct sorter *sorter, int64_t limit);
-
-/* Offers every record. None may be pushed afterwards. */
+/* Nothing may be pushed afterwards. */
 void sorter_finish(struct sorter *sorter);
 
-/* Takes the next record on offer, or returns false. */
+/* Takes the next record. Returns false at the end, and before sorter_finish. */
 bool sorter_next(struct sorter *sorter, struct sorter_record *record);
-
-/*
- * Shows a record that is on offer and will be taken after `distance` others, if that costs nothing. Its bytes stay
- * where they are until sorter_next returns false.
- */
-bool sorter_peek(const struct sorter *sorter, size_t distance, struct sorter_record *record);
 
 /* Records pushed and not yet taken. */
 uint64_t sorter_count(const struct sorter *sorter);

@@ -75,31 +75,6 @@ static void records_come_by_time_rank_and_arrival(UNUSED void **state)
     }
 }
 
-static void released_records_need_no_file(UNUSED void **state)
-{
-    enum { COUNT = 50000, ROUND = 100 };
-    AUTO_FREE struct item *items = random_items(1, COUNT, 6), *sorted = xcalloc(COUNT, sizeof *sorted);
-    for (size_t i = 0; i < COUNT; i++)
-        items[i].first += (int64_t)i;
-    qsort(memcpy(sorted, items, COUNT * sizeof *items), COUNT, sizeof *items, in_order);
-
-    struct workspace workspace = {"/nonexistent", 0, 1, NULL};
-    struct sorter *sorter = sorter_create(&workspace, 2 * MIB);
-    size_t taken = 0;
-    for (size_t i = 0; i < COUNT; i++) {
-        push(sorter, &items[i]);
-        if (i % ROUND == 0) {
-            sorter_release(sorter, (int64_t)i - ROUND);
-            taken += take_all(sorter, sorted + taken);
-        }
-    }
-    assert_true(taken > COUNT - 3 * ROUND);
-    sorter_finish(sorter);
-    assert_int_equal(taken + take_all(sorter, sorted + taken), COUNT);
-    assert_no_error(sorter_check(sorter));
-    sorter_destroy(sorter);
-}
-
 static void a_spill_that_fails_is_reported(UNUSED void **state)
 {
     struct workspace workspace = {"/nonexistent", 0, 1, NULL};
@@ -136,7 +111,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_come_by_time_rank_and_arrival),
-        cmocka_unit_test(released_records_need_no_file),
         cmocka_unit_test(a_spill_that_fails_is_reported),
         cmocka_unit_test(tuples_are_sorted_stably),
     };
