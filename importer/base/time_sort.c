@@ -1,5 +1,7 @@
-/* Times have far more bits than it takes to tell most pairs apart. So only the top ones are dealt, in two passes at
- * most. */
+/*
+ * Times have far more bits than it takes to tell most pairs apart. So a radix sort orders them by their top bits only,
+ * in at most two passes, and each group that shares those bits is then sorted alone if it is out of order.
+ */
 #include "base/time_sort.h"
 
 #include "base/radix.h"

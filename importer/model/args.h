@@ -136,8 +136,9 @@ struct digest args_digest(struct args *args, const struct arg_list *list);
 row_id args_store_digested(struct args *args, struct arg_list *list, struct digest digest);
 
 /*
- * For a slice whose row is written at once, so that no other work comes between those steps. Its set is stored, and its
- * row updated, before any other set is, so ids come in the same order. The list may be empty.
+ * Puts off the second step for a slice that is finished as it begins, and so has no other work to do in between. The
+ * set is stored, and its id put in the slice's row, just before the next set is, so no id changes. The list may be
+ * empty.
  */
 void args_store_later(struct args *args, const struct arg_list *list, struct digest digest, row_id slice);
 

@@ -26,7 +26,7 @@ enum counter_state {
 struct counter {
     enum counter_state state;
     bool has_levels;
-    struct value latest; /* Of those outside the window. */
+    struct value latest; /* The latest that was outside the window. */
 };
 
 /* A tuple in the queue. */

@@ -44,7 +44,7 @@ struct flows {
     VEC(struct waiting_list) waiting; /* By track. */
 
     struct worker *follower;
-    VEC(struct fault_count) faults; /* That it has found, which only the model's own thread may put in the stats. */
+    VEC(struct fault_count) faults; /* Counted here, since the follower may not touch the stats. */
 };
 
 struct flows *flows_create(struct model *model)

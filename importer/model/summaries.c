@@ -1,6 +1,7 @@
 /*
- * The thread that feeds the model only notes each report. A worker adds them up, so the parts in summaries/ may look
- * at nothing but the reports until the end. Then those that need no more finish side by side.
+ * The thread that feeds the model only notes each report. A worker adds them up and writes the rows of `counter`, so
+ * the parts in summaries/ may look at nothing but the reports until the end. Then those that need no more finish side
+ * by side.
  */
 #include "model/summaries.h"
 

@@ -15,7 +15,7 @@ struct pages {
     int fd;
     _Atomic uint64_t count;        /* Of the pages that have their place, without the lock-byte page. */
     _Atomic uint64_t written_back; /* The offset up to which the kernel has been asked to write to the disk. */
-    _Atomic uint64_t set_aside;    /* The same for finding room on it. */
+    _Atomic uint64_t set_aside;    /* The offset up to which room on the disk has been asked for. */
     _Atomic(struct error *) error;
 };
 

@@ -134,7 +134,7 @@ static inline enum codec payload_codec(uint32_t field)
 /* Returns false, having done nothing, if the packet is damaged. */
 bool packets_read(struct reader *reader, struct str bytes);
 
-/* The same for one of the host's that is only a label and a payload. */
+/* The same for a packet that the scanner has opened: one with no interned data, defaults or machine id. */
 void packets_read_opened(struct reader *reader, const struct label *label, struct str payload, bool is_prepared);
 
 /* Gives a packet whose time is known to its module. */

@@ -19,7 +19,7 @@ enum { BLOCK_COUNT = 4, HEADER_MAX_SIZE = 11, INFLATED_SHARE = 8, PREFETCH_BYTES
 struct scanned {
     struct label label;
     uint32_t size;
-    bool is_opened; /* The bytes are the payload. Otherwise they are the packet, whose label says too little. */
+    bool is_opened; /* The bytes are only the payload. Otherwise they are the whole packet, for packets_read. */
     bool is_prepared;
 };
 

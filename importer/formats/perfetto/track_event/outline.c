@@ -6,7 +6,7 @@
     (FIELD_BIT(EVENT_CATEGORY_IIDS) | FIELD_BIT(EVENT_TYPE) | FIELD_BIT(EVENT_NAME_IID) | \
      FIELD_BIT(EVENT_TRACK_UUID) | FIELD_BIT(EVENT_EXTRA_VALUES))
 
-/* An event with any of these has no outline: the read stage needs them, or the row stage splits its message twice. */
+/* An event with any of these fields gets no outline, since the stages that read them need its whole message. */
 #define RARE                                                                                               \
     (FIELD_BIT(EVENT_TIME_DELTA) | FIELD_BIT(EVENT_TIME) | FIELD_BIT(EVENT_THREAD_TIME_DELTA) |            \
      FIELD_BIT(EVENT_THREAD_TIME) | FIELD_BIT(EVENT_INSTRUCTIONS_DELTA) | FIELD_BIT(EVENT_INSTRUCTIONS) |  \
