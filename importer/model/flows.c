@@ -1,6 +1,5 @@
 #include "model/flows.h"
 
-#include "base/pool.h"
 #include "base/tuples.h"
 #include "model/stats.h"
 
@@ -32,19 +31,11 @@ struct waiting_list {
     VEC(struct waiting) flows;
 };
 
-struct fault_count {
-    const struct stat_kind *kind;
-    int64_t count;
-};
-
 struct flows {
     struct model *model;
     struct tuples *uses;
     int64_t use_count;
     VEC(struct waiting_list) waiting; /* By track. */
-
-    struct worker *follower;
-    VEC(struct fault_count) faults; /* Counted here, since the follower may not touch the stats. */
 };
 
 struct flows *flows_create(struct model *model)
@@ -52,14 +43,11 @@ struct flows *flows_create(struct model *model)
     struct flows *flows = NEW(struct flows);
     flows->model = model;
     flows->uses = tuples_create(model->workspace, USE_WIDTH, USE_TURN + 1);
-    flows->follower = worker_create(model->workspace->pool, 1);
     return flows;
 }
 
 void flows_destroy(struct flows *flows)
 {
-    worker_destroy(flows->follower);
-    VEC_FREE(&flows->faults);
     VEC_FOR_EACH (list, &flows->waiting)
         VEC_FREE(&list->flows);
     VEC_FREE(&flows->waiting);
@@ -113,20 +101,9 @@ void flows_on_slice(struct flows *flows, track_id track, struct slice_ref slice)
     list->flows.count = 0;
 }
 
-static void count_fault(struct flows *flows, const struct stat_kind *kind)
-{
-    VEC_FOR_EACH (fault, &flows->faults) {
-        if (fault->kind == kind) {
-            fault->count++;
-            return;
-        }
-    }
-    VEC_PUSH(&flows->faults, (struct fault_count){kind, 1});
-}
-
 static void count_loose_end(struct flows *flows, int64_t turn, const struct stat_kind *loss)
 {
-    count_fault(flows, turn & PARTIAL_BIT ? &stat_partial_flow : loss);
+    stats_count(flows->model->stats, turn & PARTIAL_BIT ? &stat_partial_flow : loss);
 }
 
 /* Returns the slice that the id stands for after this use. */
@@ -140,7 +117,7 @@ static struct slice_ref follow(struct flows *flows, struct slice_ref known, cons
         return action == FLOW_BEGIN || action == FLOW_CARRY ? slice : NO_SLICE;
     }
     if (action == FLOW_BEGIN) {
-        count_fault(flows, &stat_duplicate);
+        stats_count(flows->model->stats, &stat_duplicate);
         return known;
     }
     bool is_forward = known.ts <= slice.ts || action == FLOW_ARRIVE;
@@ -171,9 +148,8 @@ static void apply(struct flows *flows, struct history *history, const int64_t *u
     }
 }
 
-static void follow_all(void *argument)
+struct error *flows_finish(struct flows *flows)
 {
-    struct flows *flows = argument;
     VEC_FOR_EACH (list, &flows->waiting)
         VEC_FOR_EACH (waiting, &list->flows)
             count_loose_end(flows, waiting->turn, &stat_no_slice);
@@ -184,18 +160,5 @@ static void follow_all(void *argument)
             history = (struct history){.id = use[USE_ID], .machine = machine, .slice = NO_SLICE};
         apply(flows, &history, use);
     }
-    store_close_table(flows->model->store, TABLE_FLOW);
-}
-
-void flows_close(struct flows *flows)
-{
-    worker_give(flows->follower, follow_all, flows);
-}
-
-struct error *flows_finish(struct flows *flows)
-{
-    worker_wait(flows->follower);
-    VEC_FOR_EACH (fault, &flows->faults)
-        stats_add(flows->model->stats, fault->kind, fault->count);
     return tuples_check(flows->uses);
 }

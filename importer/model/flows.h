@@ -9,9 +9,6 @@
 #include "model/slices.h"
 
 struct flows *flows_create(struct model *model);
-
-/* After the last slice has finished: has a worker follow the ids. The second waits for that. */
-void flows_close(struct flows *flows);
 MUST_CHECK struct error *flows_finish(struct flows *flows);
 void flows_destroy(struct flows *flows);
 

@@ -56,9 +56,7 @@ void model_destroy(struct model *model)
 {
     if (!model)
         return;
-    /* These two may have tasks running, which read the others. */
     summaries_destroy(model->summaries);
-    flows_destroy(model->flows);
     samples_destroy(model->samples);
     java_names_destroy(model->java_names);
     jit_destroy(model->jit);
@@ -67,6 +65,7 @@ void model_destroy(struct model *model)
     mappings_destroy(model->mappings);
     sched_destroy(model->sched);
     counters_destroy(model->counters);
+    flows_destroy(model->flows);
     slice_details_destroy(model->slice_details);
     slices_destroy(model->slices);
     lanes_destroy(model->lanes);
@@ -114,7 +113,6 @@ static void write_bounds(struct model *model)
 struct error *model_end_events(struct model *model)
 {
     slices_finish(model->slices);
-    flows_close(model->flows);
     sched_finish(model->sched);
     TRY(counters_finish(model->counters));
     samples_finish(model->samples);
@@ -122,7 +120,10 @@ struct error *model_end_events(struct model *model)
     static const size_t large_tables[] = {TABLE_COUNTER, TABLE_SLICE, TABLE_THREAD_STATE, TABLE_SCHED, TABLE_SAMPLE};
     for (size_t i = 0; i < COUNT_OF(large_tables); i++)
         store_close_table(model->store, large_tables[i]);
-    return flows_finish(model->flows);
+    /* Those tables' indexes are built meanwhile. */
+    TRY(flows_finish(model->flows));
+    store_close_table(model->store, TABLE_FLOW);
+    return NULL;
 }
 
 struct error *model_finish(struct model *model)
@@ -130,8 +131,6 @@ struct error *model_finish(struct model *model)
     jit_finish(model->jit);
     java_names_finish(model->java_names);
     address_spaces_finish(model->address_spaces);
-    stacks_list_functions(model->stacks, NULL);
-    summaries_close_stacks(model->summaries);
     stacks_finish(model->stacks);
     mappings_finish(model->mappings);
     tracks_finish(model->tracks);

@@ -81,8 +81,6 @@ void stacks_list_functions(struct stacks *stacks, demangler *demangle)
 {
     if (stacks->functions.count)
         return;
-    free(stacks->callsite_slots);
-    stacks->callsite_slots = NULL;
     struct lister lister = {.stacks = stacks, .demangle = demangle};
     intern_function(&lister, (struct function){0});
     VEC_FOR_EACH (frame, &stacks->frames)
@@ -158,6 +156,8 @@ static row_id write_symbols(struct stacks *stacks, struct written *written, row_
 
 void stacks_finish(struct stacks *stacks)
 {
+    free(stacks->callsite_slots);
+    stacks->callsite_slots = NULL;
     stacks_list_functions(stacks, NULL);
     VEC_FOR_EACH (function, &stacks->functions)
         INSERT(stacks->store, function, .name = stacks_text(stacks, function->name),

@@ -94,7 +94,7 @@ struct function_list {
 /* Appends the readable form of a NUL-terminated name, or returns false if it is readable as it is. */
 typedef bool demangler(struct buffer *out, const char *name);
 
-/* Fixes the frames' names and numbers the functions. Stacks cannot change afterwards; a second call does nothing. */
+/* Fixes the frames' names and numbers the functions. No frame may change afterwards; a second call does nothing. */
 void stacks_list_functions(struct stacks *stacks, demangler *demangle);
 
 /* After that: the functions that a frame stands for, innermost inlined one first. There is at least one. */

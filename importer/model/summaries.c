@@ -57,8 +57,7 @@ struct closing {
     struct error *error;
 };
 
-/* The last is the call tree's, which starts later than the others. */
-enum { CLOSING_COUNT = 4, CALL_TREE_CLOSING = CLOSING_COUNT - 1 };
+enum { CLOSING_COUNT = 3 };
 
 struct summaries {
     struct model *model;
@@ -196,38 +195,25 @@ static struct error *finish_totals(const struct parts *parts)
     return thread_weights_finish(parts->thread_weights);
 }
 
-static struct error *finish_call_tree(const struct parts *parts)
-{
-    return call_tree_finish(parts->call_tree);
-}
-
 static void run_closing(void *argument)
 {
     struct closing *closing = argument;
     closing->error = closing->finish(closing->parts);
 }
 
-static void start_closing(struct summaries *summaries, size_t number, struct error *(*finish)(const struct parts *))
-{
-    struct closing *closing = &summaries->closings[number];
-    *closing = (struct closing){finish, &summaries->parts, worker_create(summaries->model->workspace->pool, 1), NULL};
-    worker_give(closing->worker, run_closing, closing);
-}
-
 void summaries_close(struct summaries *summaries)
 {
-    static struct error *(*const finishers[CALL_TREE_CLOSING])(const struct parts *) = {
-        finish_strips, finish_slice_states, finish_totals};
+    static struct error *(*const finishers[CLOSING_COUNT])(const struct parts *) = {finish_strips, finish_slice_states,
+                                                                                    finish_totals};
     relay_drain(&summaries->reports);
     slice_totals_fold(summaries->parts.slices, summaries->model);
     summaries->parts.end_ts = summaries->model->timeline.end_ts;
-    for (size_t i = 0; i < COUNT_OF(finishers); i++)
-        start_closing(summaries, i, finishers[i]);
-}
-
-void summaries_close_stacks(struct summaries *summaries)
-{
-    start_closing(summaries, CALL_TREE_CLOSING, finish_call_tree);
+    for (size_t i = 0; i < CLOSING_COUNT; i++) {
+        struct closing *closing = &summaries->closings[i];
+        *closing = (struct closing){finishers[i], &summaries->parts,
+                                    worker_create(summaries->model->workspace->pool, 1), NULL};
+        worker_give(closing->worker, run_closing, closing);
+    }
 }
 
 /* Waits for the closings that were begun, and returns the first error of any. */
@@ -245,6 +231,7 @@ static struct error *end_closings(struct summaries *summaries)
 struct error *summaries_finish(struct summaries *summaries)
 {
     TRY(sched_totals_finish(summaries->parts.sched));
+    TRY(call_tree_finish(summaries->parts.call_tree));
     return end_closings(summaries);
 }
 

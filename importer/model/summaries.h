@@ -57,10 +57,7 @@ struct summaries *summaries_create(struct model *model);
 /* After the last report: starts on the summaries that need nothing more. */
 void summaries_close(struct summaries *summaries);
 
-/* After stacks_list_functions: starts on the call tree, which reads the stacks until summaries_finish. */
-void summaries_close_stacks(struct summaries *summaries);
-
-/* Writes the rest. Every other module has finished. */
+/* Writes the rest. Every other module has finished, and frames have their names. */
 MUST_CHECK struct error *summaries_finish(struct summaries *summaries);
 void summaries_destroy(struct summaries *summaries);
 
