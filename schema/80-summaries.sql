@@ -123,9 +123,18 @@ CREATE TABLE _sched_block (
   PRIMARY KEY (first_id)
 ) WITHOUT ROWID;
 
+CREATE TABLE _late_sched (
+  -- The rows of sched that begin before one with a lower id, because perf handed over their record late.
+  sched_id INTEGER NOT NULL REFERENCES _sched (id),
+  ts INTEGER NOT NULL,
+  PRIMARY KEY (sched_id)
+) WITHOUT ROWID;
+
 CREATE VIEW _sched_span AS SELECT
-  -- `_sched_block` with the time at which each block starts.
-  *, (SELECT ts FROM _sched WHERE id = first_id) AS start_ts
+  -- `_sched_block` with the earliest time at which a row of each block starts.
+  *, (
+    SELECT min(s.ts, ifnull((SELECT min(ts) FROM _late_sched WHERE sched_id BETWEEN first_id AND last_id), s.ts))
+    FROM _sched s WHERE id = first_id) AS start_ts
 FROM _sched_block;
 
 CREATE TABLE _wakeup_block (

@@ -59,6 +59,7 @@ struct sched {
     VEC(struct activity) activities; /* By utid. */
     struct map state_names;          /* task_state to string_id. */
     struct map displaced;            /* From a utid to the row of the run that it last lost to another thread. */
+    int64_t latest_run_ts;           /* Of those that have a row. */
     struct source sources[MACHINES_MAX];
 };
 
@@ -93,6 +94,9 @@ static void write_run(struct sched *sched, struct run *run)
     timeline_cover(&sched->model->timeline, run->ts);
     run->row = INSERT(sched->model->store, sched, .ts = run->ts, .dur = -1, .cpu = run - sched->runs.items,
                       .utid = run->utid, .priority = run->priority);
+    if (UNLIKELY(run->ts < sched->latest_run_ts))
+        INSERT(sched->model->store, late_sched, .sched_id = run->row, .ts = run->ts);
+    sched->latest_run_ts = MAX(sched->latest_run_ts, run->ts);
 }
 
 static void write_activity(struct sched *sched, struct activity *activity, row_id waker_row)
@@ -167,6 +171,7 @@ struct sched *sched_create(struct model *model)
 {
     struct sched *sched = NEW(struct sched);
     sched->model = model;
+    sched->latest_run_ts = INT64_MIN;
     store_expect_updates(model->store, TABLE_SCHED);
     store_expect_updates(model->store, TABLE_THREAD_STATE);
     timeline_add_hook(&model->timeline, (struct timeline_hook){open_window, sched});

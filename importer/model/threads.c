@@ -571,11 +571,6 @@ string_id threads_thread_name_id(const struct threads *threads, row_id utid)
     return threads->threads.items[utid].name;
 }
 
-struct str threads_thread_name(const struct threads *threads, row_id utid)
-{
-    return text_of(threads, threads->threads.items[utid].name);
-}
-
 bool threads_is_idle(const struct threads *threads, row_id utid)
 {
     return threads->threads.items[utid].is_idle;

@@ -117,10 +117,9 @@ void threads_set_process_text(struct threads *threads, row_id upid, struct str k
 void threads_set_process_int(struct threads *threads, row_id upid, struct str key, int64_t value);
 void threads_set_process_bool(struct threads *threads, row_id upid, struct str key, bool value);
 
-/* What is known so far: NONE or STR_NULL if nothing. Text lasts as long as the model. */
+/* What is known so far: NONE, STRING_NULL or STR_NULL if nothing. Text lasts as long as the model. */
 int64_t threads_tid(const struct threads *threads, row_id utid);
 row_id threads_upid(const struct threads *threads, row_id utid);
-struct str threads_thread_name(const struct threads *threads, row_id utid);
 string_id threads_thread_name_id(const struct threads *threads, row_id utid);
 bool threads_is_live(const struct threads *threads, row_id utid);
 bool threads_is_idle(const struct threads *threads, row_id utid);

@@ -130,6 +130,18 @@ class Shortcuts(harness.TestCase):
                 self.assertCountEqual(ask(db, "slowest_slices", "ts", limit=-1, **window), expected)
                 self.assertEqual(ask(db, "slice_stats", "count", **window), [(len(expected),)])
 
+    def test_cpu_time_finds_a_run_that_missed_its_round(self):
+        r = perf_data.Recording()
+        for ts in [*range(1000, 3000, 10), 500, *range(3000, 5000, 10)]:
+            tid = 11 if ts == 500 else 10
+            r.switch(ts * MS, 10, False, tid, cpu=tid - 10)
+            r.switch((ts + 4) * MS, 10, True, tid, cpu=tid - 10)
+            r.round()
+        db = self.load(r.file())
+        self.assertEqual(db.value("SELECT id FROM sched WHERE ts = 500e6"), 199)
+        self.assertEqual(ask(db, "cpu_time", "tid cpu_ms", to=600 * MS), [(11, 4)])
+        self.assertEqual(ask(db, "cpu_time", "tid cpu_ms", **{"from": 600 * MS}), [(10, 1600)])
+
     def stacks(self, sql):
         """The weight of each sample that passes, and its functions with their files, outermost first."""
         frames = collections.defaultdict(list)
