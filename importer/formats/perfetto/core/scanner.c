@@ -6,6 +6,8 @@
 
 #include "base/pool.h"
 
+#include <stdatomic.h>
+
 /* A block is handed on once it has this many bytes of records, which stay in the processor's cache. */
 #define BLOCK_SIZE (256 * KIB)
 
@@ -33,11 +35,12 @@ struct scanner {
     struct reader *reader;
     struct worker *worker;
     struct block blocks[BLOCK_COUNT];
+    atomic_bool is_abandoned; /* The import has failed, so a slow pipe is not to be waited for again. */
 
     /* The worker's, while it has a task. */
     _Alignas(CACHE_LINE) struct stream *stream;
     const struct route *routes;
-    size_t most_inflated; /* 0 inside a compressed packet. */
+    size_t most_inflated; /* 0 once it inflates nothing, as inside a compressed packet. */
     struct buffer inflated;
     bool has_stopped;
     struct error *error;
@@ -109,8 +112,10 @@ static bool add_inflated(struct scanner *scanner, struct buffer *records, enum c
         if (is_sound)
             add_record(scanner, records, &envelope, packet);
     }
-    if (!is_sound)
+    if (!is_sound) {
         records->size = start;
+        scanner->most_inflated = 0; /* The next are likely the same, and would each be inflated twice. */
+    }
     return is_sound;
 }
 
@@ -160,7 +165,7 @@ static void fill_block(void *argument)
         scanner->error = peek_packet(scanner->stream, &bytes);
         size_t taken = scanner->error ? 0 : scan(scanner, &records, bytes);
         stream_advance(scanner->stream, taken);
-        scanner->has_stopped = !taken;
+        scanner->has_stopped = !taken || scanner->is_abandoned;
     }
     block->records = records;
     block->is_last = scanner->has_stopped;
@@ -200,6 +205,7 @@ struct error *scanner_read(struct scanner *scanner)
         worker_give(scanner->worker, fill_block, block);
         worker_wait_until(scanner->worker, BLOCK_COUNT - 1);
     }
+    scanner->is_abandoned = error != NULL;
     worker_wait(scanner->worker);
     error = error_first(error, scanner->error);
     scanner->error = NULL;
