@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#define WRITE_SIZE (256 * KIB)
+#define WRITE_SIZE (128 * KIB)
 #define SMALLEST_READ (2 * KIB)
 #define LARGEST_READ (64 * KIB)
 
@@ -23,48 +23,42 @@ static void fail(struct spill *spill, struct error *error)
     spill->error = error_wrap(error, "temporary file in %s", spill->workspace->folder);
 }
 
-static void flush(struct spill *spill)
+static void write_now(struct spill *spill, struct str bytes)
 {
     if (!spill->has_file && !spill->error) {
         spill->error = workspace_temporary_file(spill->workspace, &spill->fd);
         spill->has_file = !spill->error;
     }
     if (!spill->error)
-        fail(spill, file_write_at(spill->fd, spill->waiting.data, spill->waiting.size, spill->size));
-    spill->size += spill->waiting.size;
-    spill->waiting.size = 0;
+        fail(spill, file_write_at(spill->fd, bytes.data, bytes.size, spill->size));
+    spill->size += bytes.size;
 }
 
-/* Only whole blocks are written, at round offsets, which the kernel caches most cheaply. */
-__attribute__((noinline)) static void write_across_blocks(struct spill *spill, struct str bytes)
+static void flush(struct spill *spill)
 {
-    while (bytes.size) {
-        struct str part = str_take(bytes, WRITE_SIZE - spill->waiting.size);
-        buffer_append(&spill->waiting, part);
-        bytes = str_drop(bytes, part.size);
-        if (spill->waiting.size == WRITE_SIZE)
-            flush(spill);
-    }
+    write_now(spill, buffer_str(&spill->waiting));
+    spill->waiting.size = 0;
 }
 
 void spill_write(struct spill *spill, const void *data, size_t size)
 {
-    if (LIKELY(spill->waiting.size + size < WRITE_SIZE))
-        buffer_append(&spill->waiting, str_of(data, size));
+    if (UNLIKELY(spill->waiting.size + size >= WRITE_SIZE))
+        flush(spill);
+    if (UNLIKELY(size >= WRITE_SIZE))
+        write_now(spill, str_of(data, size));
     else
-        write_across_blocks(spill, str_of(data, size));
+        buffer_append(&spill->waiting, str_of(data, size));
 }
 
 void spill_end_run(struct spill *spill)
 {
-    struct spill_run run = {.offset = spill->runs.count ? VEC_LAST(&spill->runs).end : 0,
-                            .end = spill->size + spill->waiting.size};
+    flush(spill);
+    struct spill_run run = {.offset = spill->runs.count ? VEC_LAST(&spill->runs).end : 0, .end = spill->size};
     VEC_PUSH(&spill->runs, run);
 }
 
 void spill_start_reading(struct spill *spill, size_t memory)
 {
-    flush(spill);
     size_t share = memory / MAX(spill->runs.count, 1);
     spill->read_size = MIN(MAX(share, SMALLEST_READ), LARGEST_READ);
     buffer_free(&spill->waiting);

@@ -24,7 +24,6 @@ enum {
 
     /* An interior page has at least four children, so this is more than a file can hold. */
     MOST_LEVELS = 20,
-    BATCH_PAGES = PAGES_LARGEST_BATCH,
 
     /* Offsets in a page's header. */
     HEADER_CELL_COUNT = 3,
@@ -188,7 +187,7 @@ static void close_leaf(struct btree *tree, struct str divider)
         buffer_append(&tree->dividers, divider);
         tree->divider_sizes[tree->batch.size / DATABASE_PAGE_SIZE] = divider.size;
         node_render(tree, 0, 0, (uint8_t *)buffer_extend(&tree->batch, DATABASE_PAGE_SIZE));
-        if (pages_is_batch(tree->pages, tree->batch.size / DATABASE_PAGE_SIZE))
+        if (tree->batch.size == BATCH_PAGES * DATABASE_PAGE_SIZE)
             write_batch(tree);
         return;
     }

@@ -4,9 +4,8 @@
 
 #include <endian.h>
 #include <fcntl.h>
-#include <unistd.h>
 
-enum { HEADER_PAGE_COUNT_OFFSET = 28, ROUND_COUNT = 64 };
+enum { HEADER_PAGE_COUNT_OFFSET = 28 };
 
 #define WRITE_BACK_SIZE (8 * MIB)
 
@@ -37,13 +36,6 @@ static void write_at(struct pages *pages, const void *data, size_t size, uint64_
         error_keep_first(&pages->error, file_write_at(pages->fd, data, size, offset));
 }
 
-bool pages_is_batch(const struct pages *pages, size_t count)
-{
-    if (count < ROUND_COUNT / 2)
-        return false;
-    return count == PAGES_LARGEST_BATCH || pages_number(pages->count + count - 1) % ROUND_COUNT == 0;
-}
-
 uint64_t pages_reserve(struct pages *pages, size_t count)
 {
     uint64_t first = atomic_fetch_add(&pages->count, count);
@@ -65,24 +57,11 @@ static void start_write_back(struct pages *pages, uint64_t end)
         sync_file_range(pages->fd, (off_t)start, (off_t)(end - start), SYNC_FILE_RANGE_WRITE);
 }
 
-/*
- * A write costs the kernel less if its room on the disk is there already. This is only a hint: the write reports a full
- * disk, and pages_finish gives back what is not used.
- */
-static void set_aside(struct pages *pages, uint64_t end)
-{
-    uint64_t start = pages->set_aside;
-    if (end > MAX(start, WRITE_BACK_SIZE) &&
-        atomic_compare_exchange_strong(&pages->set_aside, &start, end + WRITE_BACK_SIZE))
-        fallocate(pages->fd, FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)(end + WRITE_BACK_SIZE - start));
-}
-
 void pages_write(struct pages *pages, uint64_t first_place, const uint8_t *bytes, size_t count)
 {
     while (count) {
         size_t adjacent = first_place < LOCK_BYTE_PLACE ? MIN(count, LOCK_BYTE_PLACE - first_place) : count;
         uint64_t offset = offset_of(pages_number(first_place)), size = adjacent * DATABASE_PAGE_SIZE;
-        set_aside(pages, offset + size);
         write_at(pages, bytes, size, offset);
         start_write_back(pages, offset + size);
         first_place += adjacent;
@@ -104,10 +83,7 @@ bool pages_read(struct pages *pages, page_number number, uint8_t *page)
 
 void pages_finish(struct pages *pages)
 {
-    page_number last = pages_number(pages->count - 1);
-    if (pages->set_aside && !pages->error && ftruncate(pages->fd, (off_t)offset_of(last + 1)) != 0)
-        error_keep_first(&pages->error, error_from_errno("cannot write"));
-    uint32_t count = htobe32(last);
+    uint32_t count = htobe32(pages_number(pages->count - 1));
     write_at(pages, &count, sizeof count, HEADER_PAGE_COUNT_OFFSET);
 }
 

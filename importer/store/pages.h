@@ -9,25 +9,21 @@
 
 #include <stdatomic.h>
 
-enum { DATABASE_PAGE_SIZE = 4096, PAGES_LARGEST_BATCH = 128 };
+enum {
+    DATABASE_PAGE_SIZE = 4096,
+    BATCH_PAGES = 64, /* As many as are worth one write. */
+};
 
 struct pages {
     int fd;
     _Atomic uint64_t count;        /* Of the pages that have their place, without the lock-byte page. */
     _Atomic uint64_t written_back; /* The offset up to which the kernel has been asked to write to the disk. */
-    _Atomic uint64_t set_aside;    /* The offset up to which room on the disk has been asked for. */
     _Atomic(struct error *) error;
 };
 
 /* The file, which stays the caller's, has `size` bytes so far. */
 void pages_init(struct pages *pages, int fd, size_t size);
 void pages_free(struct pages *pages);
-
-/*
- * Whether this many pages that wait are worth writing now. The kernel caches a write most cheaply if it is large and
- * ends at a round offset.
- */
-bool pages_is_batch(const struct pages *pages, size_t count);
 
 /* Takes the places of `count` pages, all of which must then be written, and returns the first. */
 uint64_t pages_reserve(struct pages *pages, size_t count);

@@ -93,7 +93,7 @@ __attribute__((noinline)) static void turn_leaf(struct series_set *set, struct s
     struct leaf leaf = {.count = slot->count, .new_times = slot->new_times};
     memcpy(leaf.divider, slot->latest, sizeof leaf.divider);
     VEC_PUSH(&set->batched, leaf);
-    if (pages_is_batch(set->pages, set->batched.count))
+    if (set->batched.count == BATCH_PAGES)
         write_batch(set);
     memmove(series->cells, series->cells + slot->size, next_size);
     series->has_leaves = true;
