@@ -143,7 +143,7 @@ static void pop(struct slices *slices, struct stack *stack)
     }
     if (slice->children_dur)
         UPDATE(model->store, slice, slice->row, children_dur, slice->children_dur);
-    struct finished_slice finished = {
+    *summaries_slice_finished(model->summaries) = (struct finished_slice){
         .id = slice->row,
         .ts = slice->ts,
         .dur = slice->dur,
@@ -151,8 +151,9 @@ static void pop(struct slices *slices, struct stack *stack)
         .strip = strip,
         .name = slice->name,
         .utid = tracks_utid(model->tracks, stack - slices->stacks.items),
+        /* A state that overlaps the slice has its row by now, unless both are being written as the window opens. */
+        .may_overlap_states = store_row_count(model->store, TABLE_THREAD_STATE) || slice->ts < model->timeline.from,
     };
-    summaries_slice_finished(model->summaries, &finished);
 }
 
 /* Pops a finished slice and all above it, ending those that are open when it ends. */

@@ -272,14 +272,9 @@ void summaries_slice_begun(struct summaries *summaries, int64_t ts, string_id na
     report->slice.utid = utid;
 }
 
-void summaries_slice_finished(struct summaries *summaries, const struct finished_slice *slice)
+struct finished_slice *summaries_slice_finished(struct summaries *summaries)
 {
-    const struct model *model = summaries->model;
-    struct report *report = new_report(summaries, REPORT_SLICE);
-    report->slice = *slice;
-    /* A state that overlaps the slice has its row by now, unless both are being written as the window opens. */
-    report->slice.may_overlap_states =
-        store_row_count(model->store, TABLE_THREAD_STATE) || slice->ts < model->timeline.from;
+    return &new_report(summaries, REPORT_SLICE)->slice;
 }
 
 struct counter_report *summaries_counter_value(struct summaries *summaries)

@@ -17,7 +17,7 @@ struct finished_slice {
     int64_t strip;
     row_id utid; /* Of its track, or NONE. */
     string_id name;
-    bool may_overlap_states; /* Set by summaries_slice_finished. */
+    bool may_overlap_states; /* False if no thread state can overlap it. */
 };
 
 struct counter_report {
@@ -66,7 +66,9 @@ void summaries_draw(struct summaries *summaries, const struct strip_item *item);
 
 /* For every slice as it gets its row, instants too, and with the same name and thread as when it finishes. */
 void summaries_slice_begun(struct summaries *summaries, int64_t ts, string_id name, row_id utid);
-void summaries_slice_finished(struct summaries *summaries, const struct finished_slice *slice);
+
+/* Returns a report, for the caller to fill at once. */
+struct finished_slice *summaries_slice_finished(struct summaries *summaries);
 
 /*
  * Counters are reported as they begin, and get their rows from here (summaries/counter_rows.h). A value lasts until its
