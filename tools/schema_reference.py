@@ -14,6 +14,8 @@ Every database has all of these tables and views, even when they are empty. `.sc
 the same comments.
 
 - Times are nanoseconds on the trace's clock. A `dur` of -1 means that the thing never ended.
+- An `id` that rises with `ts` does so, except where perf handed over a record late: `stats` counts those as
+  `perf_records_out_of_order`.
 - A column holds one type, or NULL. Text is valid UTF-8.
 - Names that start with `_` are internal, and are not listed. The others keep their columns, in the same
   order and of the same types, in every later version: see [compatibility](compatibility.md).

@@ -101,9 +101,9 @@ class Seeking(harness.TestCase):
                       "flow WHERE slice_in = 5", "flow WHERE slice_out = 5", "sample_stack WHERE sample_id = 5"]
         for question in questions:
             plan = [row[-1] for row in db.rows(f"EXPLAIN QUERY PLAN SELECT * FROM {question}")]
-            self.assertEqual([step for step in plan if re.match(r"SCAN (?![ktp]\b)", step)], [], question)
+            self.assertEqual([step for step in plan if re.match(r"SCAN (?![ktp]\b|CONSTANT)", step)], [], question)
         plan = [row[-1] for row in db.rows("EXPLAIN QUERY PLAN SELECT * FROM sample_stack WHERE function_id = 2")]
-        self.assertEqual([step for step in plan if step.startswith("SCAN")], ["SCAN n"])
+        self.assertEqual([step for step in plan if re.match("SCAN (?!CONSTANT)", step)], ["SCAN n"])
 
     def test_counters_come_in_time_order(self):
         scene = Scene()
