@@ -79,6 +79,22 @@ class PerfettoTest(ExportCase):
             (start, stop), = db.rows("SELECT * FROM trace_bounds")
             self.assert_kept(db, kinds[:1], {"since": start + (stop - start) // 3, "until": stop - (stop - start) // 3})
 
+    def test_a_window_holds_runs_that_perf_handed_over_late(self):
+        r = perf_data.Recording()
+        for ts in [*range(1000, 2280, 10), 500, *range(2280, 3000, 10)]:
+            tid = 11 if ts == 500 else 10
+            r.switch(ts * MS, 10, False, tid, cpu=tid - 10)
+            r.switch((ts + 4) * MS, 10, True, tid, cpu=tid - 10)
+            r.round()
+        db = self.load(r.file())
+        self.assertEqual(db.value("SELECT id FROM sched WHERE ts = 500e6"), 127)
+        for since, until, count in (0, 600, 1), (502, 1100, 11), (1500, 2500, 100):
+            back = self.load(self.export(db, ".pftrace", f"from={since * MS}", f"to={until * MS}"))
+            window = {"since": since * MS, "until": until * MS}
+            runs = round_trip.rows(back.connection, round_trip.TIMELINE["runs"])
+            self.assertEqual(runs, round_trip.rows(db.connection, round_trip.TIMELINE["runs"], window))
+            self.assertEqual(len(runs), count)
+
     def test_one_thread_keeps_its_own_runs(self):
         db = self.load(recordings.schedule([("a", 2), ("b", 3), ("a", 4), ("b", 1)]) + recordings.slices([("s", 1)]))
         back = self.load(self.export(db, ".pftrace", "thread=b"))

@@ -2,6 +2,8 @@
 
 static const char *const thread_filters[] = {"process", "pid", "thread", "tid", "machine"};
 
+static const char late_rows_sql[] = "SELECT 1 FROM stats WHERE name = 'perf_records_out_of_order' AND value > 0";
+
 struct error *exporter_open(struct exporter *exporter)
 {
     SCOPED_STATEMENT(window);
@@ -12,7 +14,8 @@ struct error *exporter_open(struct exporter *exporter)
     exporter->since = sqlite3_column_int64(window, 0);
     exporter->until = sqlite3_column_int64(window, 1);
     exporter->is_by_time = settings_get(exporter->settings, "from") || settings_get(exporter->settings, "to");
-    exporter->seeks = exporter->is_by_time && exporter->database->format_version > 1;
+    exporter->has_late_rows = exporter_row(exporter, late_rows_sql, 0) != NULL;
+    exporter->seeks = exporter->is_by_time && exporter->database->format_version > 1 && !exporter->has_late_rows;
     for (size_t i = 0; i < COUNT_OF(thread_filters); i++)
         exporter->is_by_thread |= settings_get(exporter->settings, thread_filters[i]) != NULL;
     if (exporter->since >= exporter->until)

@@ -41,6 +41,9 @@ struct exporter {
     int64_t since, until; /* The window; the latter is not part of it. */
     bool is_by_time, is_by_thread;
 
+    /* Whether perf handed over records late, so that ids do not always rise with ts. */
+    bool has_late_rows;
+
     /* Whether rows are best found through the indexes by time, which a file of format version 1 lacks. */
     bool seeks;
 

@@ -16,8 +16,6 @@ enum { INTERNED_KERNEL_SYMBOL = 26 };
 #define RUNS "SELECT ts, dur, utid, cpu, end_state, priority FROM sched "
 enum { TS, DUR, UTID, CPU, END_STATE, PRIORITY };
 
-#define REACHES_WINDOW "ts < :since AND (dur < 0 OR ts + dur > :since)"
-
 /* All CPUs share an idle thread, so its runs are looked for among its latest. Missing one draws nothing wrong. */
 static const char seek_earlier_sql[] =
     RUNS "WHERE id IN ("
@@ -25,13 +23,13 @@ static const char seek_earlier_sql[] =
          "  FROM thread t"
          "  UNION ALL SELECT id FROM (SELECT id FROM _sched WHERE utid IN (SELECT utid FROM thread WHERE is_idle"
          "    AND machine_id = ifnull(:machine, 0) LIMIT 1) AND ts < :since ORDER BY ts DESC LIMIT 50000)"
-         ") AND " REACHES_WINDOW " ORDER BY id";
-static const char scan_earlier_sql[] = RUNS "WHERE id < :id AND " REACHES_WINDOW " ORDER BY id";
-static const char later_sql[] = RUNS "WHERE id >= :id ORDER BY id";
+         ") AND " TRACE_REACHES_WINDOW " ORDER BY id";
+static const char scan_earlier_sql[] = RUNS "WHERE id < :id AND " TRACE_REACHES_WINDOW " ORDER BY id";
+static const char later_sql[] = RUNS "WHERE id >= :id AND " TRACE_NOT_OVER " ORDER BY id";
 
 static const char states_sql[] =
     "SELECT ts, dur, utid, (SELECT cpu FROM _thread_state w WHERE w.id = s.waker_id), waker_utid, irq_context, "
-    "  io_wait, blocked_function FROM thread_state s WHERE id >= :id ORDER BY id";
+    "  io_wait, blocked_function FROM thread_state s WHERE id >= :id AND +ts >= :since ORDER BY id";
 enum { WAKER = CPU + 1, IRQ_CONTEXT, IO_WAIT, FUNCTION };
 
 /* The next states, among which is that of a thread that left a CPU with no run to show for it. */
@@ -184,21 +182,19 @@ static void write_state(struct scheduler *scheduler, sqlite3_stmt *row)
 /* Writes what precedes a switch at `ts`. A state of no length that begins then was ended by the switch. */
 static void write_states_before(struct scheduler *scheduler, int64_t ts)
 {
-    struct exporter *exporter = scheduler->trace->exporter;
     for (sqlite3_stmt *row; (row = scheduler->states);) {
         int64_t start = sqlite3_column_int64(row, TS);
-        if (start >= exporter->until || start > ts || (start == ts && column_int(row, DUR) != 0))
+        if (start > ts || (start == ts && column_int(row, DUR) != 0))
             return;
         write_state(scheduler, row);
-        scheduler->states = exporter_next(exporter, row) ? row : NULL;
+        scheduler->states = trace_next_in_window(scheduler->trace, row, TS) ? row : NULL;
     }
 }
 
 static void write_runs(struct scheduler *scheduler, const char *sql, int64_t first_id)
 {
-    struct exporter *exporter = scheduler->trace->exporter;
-    sqlite3_stmt *rows = exporter_query(exporter, sql, first_id);
-    while (exporter_next(exporter, rows) && sqlite3_column_int64(rows, TS) < exporter->until) {
+    sqlite3_stmt *rows = exporter_query(scheduler->trace->exporter, sql, first_id);
+    while (trace_next_in_window(scheduler->trace, rows, TS)) {
         write_states_before(scheduler, sqlite3_column_int64(rows, TS));
         write_run(scheduler, rows);
     }
@@ -210,10 +206,10 @@ void trace_write_scheduling(struct trace *trace)
     if (exporter_row(exporter, lacks_cpus_sql, 0))
         buffer_append(exporter->notes, STR("thread states are left out, as no run has a CPU; for perf, record with "
                                            "--sample-cpu\n"));
-    struct scheduler scheduler = {.trace = trace};
-    scheduler.states =
-        exporter_row(exporter, states_sql, trace_first_id(trace, TRACE_TIMES_SQL("_thread_state"), exporter->since));
-    int64_t first_id = trace_first_id(trace, TRACE_TIMES_SQL("_sched"), exporter->since);
+    sqlite3_stmt *states =
+        exporter_query(exporter, states_sql, trace_window_id(trace, TRACE_TIMES_SQL("_thread_state")));
+    struct scheduler scheduler = {.trace = trace, .states = trace_next_in_window(trace, states, TS) ? states : NULL};
+    int64_t first_id = trace_window_id(trace, TRACE_TIMES_SQL("_sched"));
     write_runs(&scheduler, exporter->seeks ? seek_earlier_sql : scan_earlier_sql, first_id);
     write_runs(&scheduler, later_sql, first_id);
     write_states_before(&scheduler, INT64_MAX);

@@ -12,17 +12,15 @@ enum { EVENT_CATEGORY = 22, EVENT_NAME = 23, EVENT_FLOW = 47, EVENT_TERMINATING_
 #define SLICES "SELECT id, ts, dur, track_id, parent_id, arg_set_id, category, name FROM slice "
 enum { ID, TS, DUR, TRACK, PARENT, ARG_SET, CATEGORY, NAME };
 
-#define REACHES_WINDOW "ts < :since AND (dur < 0 OR ts + dur > :since)"
-
 /* What is open when the window starts is the last slice that each track began before it, or encloses that one. */
 static const char seek_earlier_sql[] =
     "WITH RECURSIVE enclosing (slice_id) AS ("
     "  SELECT (SELECT id FROM _slice WHERE track_id = k.id AND ts < :since ORDER BY ts DESC, id DESC LIMIT 1)"
     "  FROM _track k WHERE holds = 0"
     "  UNION SELECT parent_id FROM enclosing CROSS JOIN _slice ON id = slice_id) " SLICES
-    "WHERE id IN enclosing AND " REACHES_WINDOW " ORDER BY id";
-static const char scan_earlier_sql[] = SLICES "WHERE id < :id AND " REACHES_WINDOW " ORDER BY id";
-static const char later_sql[] = SLICES "WHERE id >= :id ORDER BY id";
+    "WHERE id IN enclosing AND " TRACE_REACHES_WINDOW " ORDER BY id";
+static const char scan_earlier_sql[] = SLICES "WHERE id < :id AND " TRACE_REACHES_WINDOW " ORDER BY id";
+static const char later_sql[] = SLICES "WHERE id >= :id AND " TRACE_NOT_OVER " ORDER BY id";
 
 /*
  * The ends of the flows from one slice on, in the slices' order: the slice, the flow, and whether its other end comes
@@ -111,9 +109,8 @@ static void write_slice(struct slice_writer *writer, sqlite3_stmt *row)
 
 static void write_rows(struct slice_writer *writer, const char *sql, int64_t first_id)
 {
-    struct exporter *exporter = writer->trace->exporter;
-    sqlite3_stmt *rows = exporter_query(exporter, sql, first_id);
-    while (exporter_next(exporter, rows) && sqlite3_column_int64(rows, TS) < exporter->until)
+    sqlite3_stmt *rows = exporter_query(writer->trace->exporter, sql, first_id);
+    while (trace_next_in_window(writer->trace, rows, TS))
         write_slice(writer, rows);
 }
 
@@ -121,7 +118,7 @@ void trace_write_slices(struct trace *trace)
 {
     struct exporter *exporter = trace->exporter;
     struct slice_writer writer = {.trace = trace};
-    int64_t first_id = trace_first_id(trace, TRACE_TIMES_SQL("_slice"), exporter->since);
+    int64_t first_id = trace_window_id(trace, TRACE_TIMES_SQL("_slice"));
     write_rows(&writer, exporter->seeks ? seek_earlier_sql : scan_earlier_sql, first_id);
     write_rows(&writer, later_sql, first_id);
     VEC_FOR_EACH (stack, &writer.stacks) {

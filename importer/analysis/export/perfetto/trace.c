@@ -66,6 +66,23 @@ int64_t trace_first_id(struct trace *trace, const char *times_sql, int64_t ts)
     return low;
 }
 
+int64_t trace_window_id(struct trace *trace, const char *times_sql)
+{
+    return trace->exporter->has_late_rows ? 0 : trace_first_id(trace, times_sql, trace->exporter->since);
+}
+
+bool trace_next_in_window(struct trace *trace, sqlite3_stmt *rows, int column)
+{
+    struct exporter *exporter = trace->exporter;
+    while (exporter_next(exporter, rows)) {
+        if (sqlite3_column_int64(rows, column) < exporter->until)
+            return true;
+        if (!exporter->has_late_rows)
+            break;
+    }
+    return false;
+}
+
 static void write_mark(struct trace *trace)
 {
     trace_begin_packet(trace, NONE, PACKET_ATTRIBUTES);

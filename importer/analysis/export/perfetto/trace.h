@@ -63,8 +63,20 @@ bool trace_holds(const struct trace *trace, const struct exported_thread *thread
 /* The SQL that trace_first_id needs of a table whose ids rise with ts. */
 #define TRACE_TIMES_SQL(table) "SELECT ts, id FROM " table " WHERE id >= :id ORDER BY id LIMIT 1"
 
-/* An id that parts the table's rows before `ts` from the rest, which start there. */
+/* An id that parts the table's rows before `ts` from the rest, which start there. Late rows make it only a guess. */
 int64_t trace_first_id(struct trace *trace, const char *times_sql, int64_t ts);
+
+/* No row with a lower id starts in the window. */
+int64_t trace_window_id(struct trace *trace, const char *times_sql);
+
+/* Of rows in the order of their ids, with ts in `column`, steps to the next that starts before the window's end. */
+bool trace_next_in_window(struct trace *trace, sqlite3_stmt *rows, int column);
+
+/* That a row starts before the window and lasts into it. */
+#define TRACE_REACHES_WINDOW "ts < :since AND (dur < 0 OR ts + dur > :since)"
+
+/* That it does so, or starts later. */
+#define TRACE_NOT_OVER "(+ts >= :since OR dur < 0 OR ts + dur > :since)"
 
 /* Each writes the rows that pass the settings. */
 void trace_write_slices(struct trace *trace);
