@@ -6,10 +6,10 @@
 #include "model/slice_stacks.h"
 #include "model/stats.h"
 
+#include <math.h>
+
 static const struct stat_kind stat_end_without_begin = {"track_event_end_without_begin", STAT_DATA_LOSS,
                                                         "ends of slices whose begin is not in the trace", true};
-
-#include <math.h>
 
 #define FLOW_FIELDS                                                                             \
     (FIELD_BIT(EVENT_FLOWS) | FIELD_BIT(EVENT_OLD_FLOWS) | FIELD_BIT(EVENT_TERMINATING_FLOWS) | \
