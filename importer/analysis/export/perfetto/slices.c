@@ -86,7 +86,8 @@ static void write_slice(struct slice_writer *writer, sqlite3_stmt *row)
     if (slice.uuid == NONE)
         return;
     size_t place = map_number(&writer->place_of_track, (uint64_t)track_id);
-    VEC_EXTEND_TO(&writer->stacks, place + 1);
+    if (place >= writer->stacks.count)
+        VEC_PUSH(&writer->stacks, (struct stack){0});
     struct stack *stack = &writer->stacks.items[place];
     for (int64_t parent = column_int(row, PARENT); stack->slices.count && VEC_LAST(&stack->slices).id != parent;)
         pop(trace, stack);

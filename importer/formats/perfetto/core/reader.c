@@ -46,11 +46,11 @@ static void add_module(struct reader *reader, const struct module *module)
     for (const struct payload_handler *handler = module->handlers; handler && handler->kind; handler++) {
         struct route *route = &reader->routes[handler->kind];
         *route = (struct route){.handler = handler, .module = state};
+        if (handler == module->handlers)
+            route->prepare = module->prepare;
         if (handler->on_row)
             route->channel = reader_add_channel(reader, RANK_PACKETS, handler->on_row, state);
     }
-    if (module->prepare)
-        reader->routes[module->handlers->kind].prepare = module->prepare;
 }
 
 static struct reader *new_reader(const struct format_input *input, size_t memory, struct clocks *clocks)
