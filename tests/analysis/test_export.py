@@ -12,6 +12,7 @@ import round_trip
 import shaped_traces
 from perfetto_text import trace
 from recordings import MS, START, profile
+from small_traces import runs_with_a_late_one
 from track_events import begin, end, event, instant, legacy, thread, track
 
 PRIMES = harness.TESTDATA / "perf"
@@ -80,13 +81,7 @@ class PerfettoTest(ExportCase):
             self.assert_kept(db, kinds[:1], {"since": start + (stop - start) // 3, "until": stop - (stop - start) // 3})
 
     def test_a_window_holds_runs_that_perf_handed_over_late(self):
-        r = perf_data.Recording()
-        for ts in [*range(1000, 2280, 10), 500, *range(2280, 3000, 10)]:
-            tid = 11 if ts == 500 else 10
-            r.switch(ts * MS, 10, False, tid, cpu=tid - 10)
-            r.switch((ts + 4) * MS, 10, True, tid, cpu=tid - 10)
-            r.round()
-        db = self.load(r.file())
+        db = self.load(runs_with_a_late_one(late_before_ms=2280, until_ms=3000))
         self.assertEqual(db.value("SELECT id FROM sched WHERE ts = 500e6"), 127)
         for since, until, count in (0, 600, 1), (502, 1100, 11), (1500, 2500, 100):
             back = self.load(self.export(db, ".pftrace", f"from={since * MS}", f"to={until * MS}"))

@@ -12,7 +12,7 @@ from ark_files import Profile
 from harness import TESTDATA, TIMEOUT, TR2SQL, Database, TestCase
 from limits import SANITIZED
 from perf_data import TEXT, Recording
-from perfetto_text import field
+from perfetto_text import field, split_packets
 from small_traces import slice_packets, slices
 
 SAMPLED_CUTS = 10
@@ -42,22 +42,10 @@ def perf_pipe_records(data):
         at += size
 
 
-def perfetto_packets(data):
-    at = 0
-    while at < len(data):
-        start, size, shift = at, 0, 0
-        for at in itertools.count(start + 1):
-            size, shift = size | (data[at] & 0x7f) << shift, shift + 7
-            if data[at] < 0x80:
-                break
-        at += 1 + size
-        yield data[start:at]
-
-
 def record_ends(data):
     if data.startswith(b"PERFILE2\x10"):
         return ends(perf_pipe_records(data))
-    return ends(perfetto_packets(data)) if data.startswith(b"\n") else ()
+    return {end for _, end in split_packets(data)} if data.startswith(b"\n") else ()
 
 
 PPROF_FIELDS = [field(1, field(1, 1) + field(2, 2)), field(2, field(1, 1) + field(2, 5)),

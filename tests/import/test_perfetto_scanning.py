@@ -3,25 +3,15 @@ import zlib
 
 import workloads
 from harness import TestCase
-from perfetto_text import field
+from perfetto_text import field, split_packets
 from small_traces import contents
 
 INTERNED_DATA, COMPRESSED_PACKETS = 12, 50
 ABOUT_THE_FILE = ("trace_file", "metadata", "_metadata")
 
 
-def packets_of(trace):
-    at = 0
-    while at < len(trace):
-        size = shift = 0
-        while True:
-            at += 1
-            size |= (trace[at] & 0x7f) << shift
-            shift += 7
-            if trace[at] < 0x80:
-                break
-        yield trace[at + 1:at + 1 + size]
-        at += 1 + size
+def packets_of(pieces):
+    return [packet for packet, _ in split_packets(b"".join(pieces))]
 
 
 def joined(packets):
@@ -38,7 +28,7 @@ class Scanning(TestCase):
         return contents(self.load("--jobs", 4, *options, self.write(trace)).path, but)
 
     def check(self, pieces, table):
-        packets = list(packets_of(b"".join(pieces)))
+        packets = packets_of(pieces)
         expected = self.rows(joined(packets))
         self.assertGreater(len(expected[table]), 10000)
         # A packet with interned data is never prepared, even if that is empty.
@@ -55,7 +45,7 @@ class Scanning(TestCase):
         self.check(workloads.scheduling(20000), "_sched")
 
     def test_damage_far_into_a_trace_costs_only_the_damaged_packets(self):
-        packets = list(packets_of(b"".join(workloads.track_events(4000))))
+        packets = packets_of(workloads.track_events(4000))
         damaged = [each for at, packet in enumerate(packets)
                    for each in ([packet, b"\x5a\x7f"] if at % 9000 == 8999 else [packet])]
         db = self.load("--jobs", 4, self.write(joined(damaged)))

@@ -6,6 +6,7 @@ from unittest import mock
 from asking import MS, QUERIES, ask, rounded
 import harness
 import perf_data
+from small_traces import runs_with_a_late_one
 from test_summaries import END, random_trace
 
 # From nearly nothing to everything, with edges both on and between the times of events.
@@ -131,13 +132,7 @@ class Shortcuts(harness.TestCase):
                 self.assertEqual(ask(db, "slice_stats", "count", **window), [(len(expected),)])
 
     def test_cpu_time_finds_a_run_that_missed_its_round(self):
-        r = perf_data.Recording()
-        for ts in [*range(1000, 3000, 10), 500, *range(3000, 5000, 10)]:
-            tid = 11 if ts == 500 else 10
-            r.switch(ts * MS, 10, False, tid, cpu=tid - 10)
-            r.switch((ts + 4) * MS, 10, True, tid, cpu=tid - 10)
-            r.round()
-        db = self.load(r.file())
+        db = self.load(runs_with_a_late_one(late_before_ms=3000, until_ms=5000))
         self.assertEqual(db.value("SELECT id FROM sched WHERE ts = 500e6"), 199)
         self.assertEqual(ask(db, "cpu_time", "tid cpu_ms", to=600 * MS), [(11, 4)])
         self.assertEqual(ask(db, "cpu_time", "tid cpu_ms", **{"from": 600 * MS}), [(10, 1600)])

@@ -5,6 +5,7 @@
 As a program, it turns a text proto on standard input into a trace on standard output.
 """
 import functools
+import itertools
 import pathlib
 import re
 import subprocess
@@ -57,6 +58,19 @@ def field(number, value):
     if isinstance(value, int):
         return varint(number << 3) + varint(value)
     return varint(number << 3 | 2) + varint(len(value)) + value
+
+
+def split_packets(data):
+    """Each packet of a sound trace, with the offset at which it ends."""
+    end = 0
+    while end < len(data):
+        size = shift = 0
+        for at in itertools.count(end + 1):
+            size, shift = size | (data[at] & 0x7f) << shift, shift + 7
+            if data[at] < 0x80:
+                break
+        end = at + 1 + size
+        yield data[at + 1:end], end
 
 
 if __name__ == "__main__":

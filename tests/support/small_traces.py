@@ -3,8 +3,10 @@ import random
 import sqlite3
 
 from ark_files import Profile
+from perf_data import Recording
 from perfetto_text import field
 
+MS = 1_000_000
 TRACK_UUID = 7
 BEGIN, END = 1, 2
 
@@ -40,6 +42,17 @@ def ark_samples(count):
     for number in range(count):
         profile.sample(5, [(0x1000, 100 + number % 50), (0x1000, 90)])
     return profile.data
+
+
+def runs_with_a_late_one(late_before_ms, until_ms):
+    """A perf.data in which tid 10 runs for 4 ms of every 10, from 1 s on. Tid 11's one run, at 0.5 s, comes late."""
+    r = Recording()
+    for ts in [*range(1000, late_before_ms, 10), 500, *range(late_before_ms, until_ms, 10)]:
+        tid = 11 if ts == 500 else 10
+        r.switch(ts * MS, 10, False, tid, cpu=tid - 10)
+        r.switch((ts + 4) * MS, 10, True, tid, cpu=tid - 10)
+        r.round()
+    return r.file()
 
 
 def contents(path, but=()):
