@@ -2,10 +2,8 @@
 
 #include "base/checked.h"
 #include "base/memory.h"
+#include "model/summaries/call_tree.h"
 #include "store/sql.h"
-
-/* The most that _call_weight.sharers may be. */
-enum { MAX_SHARERS = 31 };
 
 static const char create_sql[] =
     "DROP VIEW IF EXISTS temp._function_part;"

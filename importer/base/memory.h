@@ -35,6 +35,22 @@
         (b) = first_;               \
     } while (0)
 
+/*
+ * For a pass through memory that another processor had last, and so holds in its own cache. Each asks for the line
+ * that the pass will reach soon after `at`.
+ */
+enum { PREFETCH_BYTES = 1024 };
+
+static ALWAYS_INLINE void prefetch_to_read(const char *at)
+{
+    __builtin_prefetch(at + PREFETCH_BYTES);
+}
+
+static ALWAYS_INLINE void prefetch_to_write(char *at)
+{
+    __builtin_prefetch(at + PREFETCH_BYTES, 1);
+}
+
 _Noreturn void out_of_memory(void);
 
 /*

@@ -37,12 +37,10 @@ void relay_turn(struct relay *relay);
 /* Adds a record, for the caller to fill before the next call. */
 static inline void *relay_place(struct relay *relay)
 {
-    enum { PREFETCH_BYTES = 1024 };
     if (UNLIKELY(relay->next == relay->end))
         relay_turn(relay);
     char *record = relay->next;
-    /* The worker read these lines last, so they are in another processor's cache. */
-    __builtin_prefetch(record + PREFETCH_BYTES, 1);
+    prefetch_to_write(record);
     relay->next += relay->record_size;
     return record;
 }

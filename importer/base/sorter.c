@@ -11,7 +11,7 @@
 
 #include <stdatomic.h>
 
-enum { OFFSET_BITS = 47, PREFETCH_AHEAD = 16, PREFETCH_BYTES = 1024, BLOCK_SHARE = 64 };
+enum { OFFSET_BITS = 47, PREFETCH_AHEAD = 16, BLOCK_SHARE = 64 };
 
 /* Of the memory. A half would fit, but a quarter sorts faster. */
 enum { BATCH_SHARE = 4 };
@@ -267,7 +267,7 @@ static bool take_merged(struct sorter *sorter, struct sorter_record *record)
         worker_give(sorter->worker, merge_block, sorter);
     }
     const char *at = sorter->merged.data + sorter->merged_taken;
-    __builtin_prefetch(at + PREFETCH_BYTES);
+    prefetch_to_read(at);
     read_record(at, record);
     sorter->merged_taken += sizeof(struct header) + record->bytes.size;
     return true;

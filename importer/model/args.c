@@ -156,13 +156,19 @@ int64_t args_string(struct args *args, string_id text)
     return *id_after - 1;
 }
 
+/* `from` is not empty. */
+static void append_list(struct arg_list *to, const struct arg_list *from)
+{
+    VEC_RESERVE(to, to->count + from->count);
+    memcpy(to->items + to->count, from->items, from->count * sizeof *from->items);
+    to->count += from->count;
+}
+
 void args_move(struct arg_list *to, struct arg_list *from)
 {
     if (!from || !from->count)
         return;
-    VEC_RESERVE(to, to->count + from->count);
-    memcpy(to->items + to->count, from->items, from->count * sizeof *from->items);
-    to->count += from->count;
+    append_list(to, from);
     from->count = 0;
 }
 
@@ -259,7 +265,7 @@ void args_store_later(struct args *args, const struct arg_list *list, struct dig
     args_settle(args);
     if (!list->count)
         return;
-    args_move(&args->late.list, &(struct arg_list){list->items, list->count, list->capacity});
+    append_list(&args->late.list, list);
     args->late.digest = digest;
     args->late.slice = slice;
 }

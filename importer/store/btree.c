@@ -270,14 +270,13 @@ void btree_add(struct btree *tree, int64_t id, struct str record)
 
 void btree_add_rows(struct btree *tree, int64_t id, const struct table *table, const char *rows, const char *end)
 {
-    enum { PREFETCH_BYTES = 1024, LAST_GROUP = 0x7f };
+    enum { LAST_GROUP = 0x7f };
     struct node *leaf = tree->levels[0];
     uint8_t varint[VARINT_MAX_SIZE] = {0};
     size_t id_size = 0, row_size = table->row_size;
     for (const char *row = rows; row < end; row += row_size, id++) {
-        /* Another processor wrote these rows. */
-        __builtin_prefetch(row + PREFETCH_BYTES);
-        __builtin_prefetch(row + PREFETCH_BYTES + CACHE_LINE);
+        prefetch_to_read(row);
+        prefetch_to_read(row + CACHE_LINE);
         /* Ids count up, so mostly only the last byte of their varint changes. */
         if (UNLIKELY(row == rows || !(id & LAST_GROUP)) && tree->kind == BTREE_TABLE)
             id_size = (size_t)(record_put_varint(varint, (uint64_t)id) - varint);

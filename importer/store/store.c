@@ -15,7 +15,6 @@ enum {
     CHUNK_ROWS = 8192,
     RECENT_CHUNKS = 8, /* Of a table that expects updates. */
     QUEUED_CHUNKS = 6, /* For each worker. */
-    PREFETCH_BYTES = 1024,
 };
 
 /* A chunk of a table that expects no updates is sent early once it has this much text. */
@@ -232,8 +231,7 @@ row_id store_keep(struct store *store, size_t table)
 {
     struct table_state *state = &store->tables[table];
     char *row = state->next_row;
-    /* The worker read these lines last, so they are in another core's cache. */
-    __builtin_prefetch(row + PREFETCH_BYTES, 1);
+    prefetch_to_write(row);
     state->next_row += state->table->row_size;
     state->filling->count++;
     if (state->table->has_text)
@@ -323,10 +321,11 @@ struct error *store_finish(struct store *store)
     TRY(store_check(store));
     TRY(store->loader ? loader_finish(store->loader) : analyse(store));
     for (struct table_state *state = store->tables; state < store->tables + store->schema->table_count; state++) {
-        if (state->late_updates && !store->db)
+        if (!state->late_updates)
+            continue;
+        if (!store->db)
             TRY(sql_open(store->path, &store->db));
-        if (state->late_updates)
-            TRY(sql_update(store->db, store->schema, state->late_updates));
+        TRY(sql_update(store->db, store->schema, state->late_updates));
     }
     if (store->db)
         TRY(sql_commit(store->db));

@@ -16,9 +16,8 @@ static const char all_slices_sql[] =
 static const char all_functions_sql[] =
     "SELECT name AS function, file, self, 100.0 * self / magnitude AS self_pct, total, "
     "  100.0 * total / magnitude AS total_pct, samples "
-    "FROM (SELECT event_id, total(magnitude) AS magnitude FROM _event_choice CROSS JOIN _thread_weight USING "
-    "(event_id) "
-    "      WHERE word = ifnull(:event, '')) "
+    "FROM (SELECT event_id, total(magnitude) AS magnitude "
+    "      FROM _event_choice CROSS JOIN _thread_weight USING (event_id) WHERE word = ifnull(:event, '')) "
     "CROSS JOIN _function_part USING (event_id) CROSS JOIN function ON id = function_id "
     "WHERE self <> 0 OR total <> 0";
 

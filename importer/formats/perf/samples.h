@@ -56,8 +56,7 @@ bool perf_on_plain_sample(struct perf_reader *reader, struct perf_event *event, 
  */
 bool perf_wanted_stacks(const struct perf_reader *reader, struct window *wanted);
 
-/* For a sample whose stack is not needed: whether perf_pass_over_sample does all that it calls for. Any thread may ask.
- */
+/* Whether perf_pass_over_sample is enough for a sample whose stack is not needed. Any thread may ask. */
 bool perf_sample_can_be_passed_over(const struct perf_reader *reader, const struct perf_sample *sample);
 
 /* For such a sample, which is at `reader->now`. */

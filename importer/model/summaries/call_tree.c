@@ -7,9 +7,6 @@
 
 enum { WORD_BITS = 64 };
 
-/* How many nodes may share the row of a later one. The view call_tree looks this far ahead. */
-enum { MAX_SHARERS = 31 };
-
 /* Of the workspace's memory, for the arrays of weights by callsite. */
 enum { ARRAYS_SHARE = 8 };
 

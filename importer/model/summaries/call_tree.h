@@ -9,6 +9,9 @@
 
 #include "model/model.h"
 
+/* How many nodes may share the row of a later one. The view call_tree looks this far ahead. */
+enum { MAX_SHARERS = 31 };
+
 struct call_tree *call_tree_create(struct model *model);
 void call_tree_destroy(struct call_tree *tree);
 

@@ -15,7 +15,7 @@
 #define LARGEST_SCANNED MIB
 #define LARGEST_PREPARED (256 * KIB)
 
-enum { BLOCK_COUNT = 4, HEADER_MAX_SIZE = 11, INFLATED_SHARE = 8, PREFETCH_BYTES = 1024 };
+enum { BLOCK_COUNT = 4, HEADER_MAX_SIZE = 11, INFLATED_SHARE = 8 };
 
 /* A record in a block is this, and then `size` bytes, padded to a multiple of its alignment. */
 struct scanned {
@@ -174,9 +174,8 @@ static void fill_block(void *argument)
 static void read_block(struct reader *reader, struct str records)
 {
     for (const char *at = records.data, *end = at + records.size; at < end;) {
-        /* Another processor wrote these lines. */
-        __builtin_prefetch(at + PREFETCH_BYTES);
-        __builtin_prefetch(at + PREFETCH_BYTES + CACHE_LINE);
+        prefetch_to_read(at);
+        prefetch_to_read(at + CACHE_LINE);
         const struct scanned *scanned = (const struct scanned *)at;
         struct str bytes = str_of(scanned + 1, scanned->size);
         if (scanned->is_opened)

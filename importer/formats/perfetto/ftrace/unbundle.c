@@ -200,14 +200,13 @@ struct str unbundle_fields(const struct packet *packet)
 
 void unbundle_pieces(const struct packet *packet, const struct fields *fields, piece_handler *handle, void *context)
 {
-    enum { PREFETCH_BYTES = 1024 };
     if (!packet->is_prepared) {
         split_bundle((struct sink){handle, context}, packet->payload, fields_bytes(fields, BUNDLE_COMPACT_SCHED));
         return;
     }
     const char *at = fields->message.data + fields->message.size, *end = packet->payload.data + packet->payload.size;
     while (at < end) {
-        __builtin_prefetch(at + PREFETCH_BYTES); /* Another processor wrote these lines. */
+        prefetch_to_read(at);
         const struct piece *piece = (const struct piece *)at;
         handle(context, piece, at + sizeof *piece);
         at += sizeof *piece + piece->size;
